@@ -1,0 +1,20 @@
+"""What is noted about every case as it is read, for checks that span the cohort."""
+
+from dataclasses import dataclass
+
+from hepatex.core.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    dimensions: int  # of the region
+    units: str
+    bit_depth: int | None
+    modality: str | None
+    scanner: str | None
+    picture_hash: str  # equal for equal pixels, whatever the file format
+    thumbnail: Array  # finds near-identical pictures
+    # What could give the label away without any texture, by kind: "region size", "mask shape",
+    # "picture size", "mean brightness", "spacing". A kind that does not apply is left out.
+    shortcuts: dict[str, tuple[float, ...]]
+    remarks: tuple[str, ...] = ()  # worth telling the user, but no reason to stop

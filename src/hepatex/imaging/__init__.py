@@ -1,0 +1,1 @@
+"""Operations on pixels: align, resample, discretise, tile, filter."""

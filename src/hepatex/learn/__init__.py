@@ -1,0 +1,1 @@
+"""Estimators. Everything learned across cases lives here."""

@@ -1,0 +1,1 @@
+"""HTML, JSON and tables from a finished study."""

@@ -1,0 +1,1 @@
+"""Running a recipe on a cohort: workers, cache and saved models."""

@@ -1,0 +1,1 @@
+"""Scores, intervals and checks on held-out predictions."""
