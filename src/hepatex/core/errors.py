@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A user's mistake. The message says what was found, what was expected and what to do."""
 
 
+class WorkersLost(RuntimeError):
+    """A worker or the cluster went away. Finished work stays in the cache."""
+
+
 class NothingToScore(Exception):
     """A sound case that a recipe cannot judge, such as a slice with no liver. Says why."""
 

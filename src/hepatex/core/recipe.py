@@ -79,6 +79,11 @@ class Recipe(Describer[S]):
     summary: ClassVar[str]  # what it is for, in a line
     finds: ClassVar[bool] = False  # one class is the finding, so `Task.positive` is always set
     locates: ClassVar[bool] = False  # it has `peak` and `heat_map`
+    built_in: ClassVar[bool] = True  # hepatex knows all its code, so it can cache and save it
+
+    @property
+    def reads_scans(self) -> bool:
+        return type(self).sheet_columns is Recipe.sheet_columns
 
     @abstractmethod
     def estimator(self, task: Task, seed: int) -> Classifier:

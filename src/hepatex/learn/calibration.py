@@ -1,0 +1,124 @@
+"""Turning any classifier's scores into probabilities, inside the training fold."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from sklearn.base import clone
+
+from hepatex.core.arrays import Floats, Ints
+from hepatex.core.recipe import Classifier, take
+from hepatex.learn.base import Estimator
+from hepatex.learn.folds import inner_splits
+
+INNER_FOLDS = 3
+# The slope stays positive, so calibration never reverses or flattens a ranking.
+LEAST_SLOPE = 1e-3
+# Keeps a unanimous vote from counting as infinite evidence.
+VOTE_FLOOR = 0.02
+
+
+class Calibrated(Estimator, stored_as="calibrated"):
+    """A classifier with median imputation before it and Platt scaling after it.
+
+    Labels run from 0. With `positive`, `threshold_` is the highest probability of that class
+    that still finds the share `sensitivity` of its out-of-fold training cases.
+    """
+
+    def __init__(
+        self,
+        estimator: Classifier,
+        *,
+        positive: int | None = None,
+        sensitivity: float = 0.95,
+        random_state: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.positive = positive
+        self.sensitivity = sensitivity
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Ints, groups: Ints) -> Self:
+        self.medians_ = _medians(X) if isinstance(X, np.ndarray) else None
+        X = self.impute(X)
+        self.estimator_ = clone(self.estimator).fit(X, y, groups=groups)
+        scores = self._out_of_fold_scores(X, y, groups)
+        known = np.isfinite(scores).all(axis=1)
+        self.slope_, self.offsets_ = 1.0, np.zeros(y.max() + 1)
+        self.threshold_ = None
+        if len(np.unique(y[known])) == len(self.offsets_):
+            self.slope_, self.offsets_ = _platt(scores[known], y[known], groups[known])
+            if self.positive is not None:
+                found = self._scale(scores[known & (y == self.positive)])[:, self.positive]
+                self.threshold_ = float(np.quantile(found, 1 - self.sensitivity, method="lower"))
+        return self
+
+    def impute(self, X: Any) -> Any:
+        return X if self.medians_ is None else np.where(np.isfinite(X), X, self.medians_)
+
+    def judge(self, X: Any) -> tuple[Floats, Ints]:
+        """Each case's class probabilities and its predicted class."""
+        X = self.impute(X)
+        probabilities = self._scale(class_scores(self.estimator_, X))
+        if has_own_decision(self.estimator_):
+            return probabilities, np.asarray(self.estimator_.predict(X))
+        return probabilities, probabilities.argmax(axis=1)
+
+    def _scale(self, scores: Floats) -> Floats:
+        probabilities: Floats = softmax(self.slope_ * scores + self.offsets_, axis=1)
+        return probabilities
+
+    def _out_of_fold_scores(self, X: Any, y: Ints, groups: Ints) -> Floats:
+        ready = getattr(self.estimator_, "out_of_fold_scores_", None)
+        if ready is not None:
+            return _as_class_scores(self.estimator_, ready)
+        scores = np.full((len(y), y.max() + 1), np.nan)
+        for train, held_out in inner_splits(y, groups, INNER_FOLDS, self.random_state):
+            inner = clone(self.estimator).fit(take(X, train), y[train], groups=groups[train])
+            scores[held_out] = class_scores(inner, take(X, held_out))
+        return scores
+
+
+def has_own_decision(classifier: Classifier) -> bool:
+    """Whether a published rule, rather than the likeliest class, gives its answer."""
+    return bool(getattr(classifier, "own_decision", False))
+
+
+def class_scores(classifier: Classifier, X: Any) -> Floats:
+    """(cases, classes) evidence on a log-odds-like scale, whichever method gives it."""
+    if hasattr(classifier, "decision_function"):
+        return _as_class_scores(classifier, classifier.decision_function(X))
+    return _as_class_scores(classifier, classifier.predict_proba(X))
+
+
+def _as_class_scores(classifier: Classifier, output: Any) -> Floats:
+    scores = np.asarray(output, dtype=float)
+    if not hasattr(classifier, "decision_function"):
+        return np.log(scores + VOTE_FLOOR)
+    return np.column_stack([-scores, scores]) / 2 if scores.ndim == 1 else scores
+
+
+def _medians(X: Floats) -> Floats:
+    return np.asarray(np.ma.median(np.ma.masked_invalid(X), axis=0).filled(0.0))
+
+
+def _platt(scores: Floats, y: Ints, groups: Ints) -> tuple[float, Floats]:
+    """One slope and an offset a class. Platt's softened targets count patients, not cases."""
+    classes = scores.shape[1]
+    patients = np.array([len(np.unique(groups[y == label])) for label in range(classes)])
+    doubt = (1 / (patients + 2))[y, None]
+    targets = np.where(np.eye(classes, dtype=bool)[y], 1 - doubt, doubt / (classes - 1))
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    spread = float(centred.std(axis=0).mean()) or 1.0
+    standard = centred / spread
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(parameters[0] * standard + parameters[1:], axis=1)
+        residuals = np.exp(logs) - targets
+        gradient = np.append((residuals * standard).sum(), residuals.sum(axis=0))
+        return -(targets * logs).sum() / len(y), gradient / len(y)
+
+    bounds = [(LEAST_SLOPE, None)] + [(None, None)] * classes
+    best = minimize(loss, np.append(0.5, np.zeros(classes)), jac=True, bounds=bounds).x
+    return float(best[0] / spread), best[1:]
