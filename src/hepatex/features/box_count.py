@@ -1,8 +1,13 @@
 """Box-counting dimensions: how fast the boxes that cover a grey surface multiply as they shrink."""
 
+from functools import cache
+
 import numpy as np
 
-from hepatex.core.arrays import Floats, Ints
+from hepatex.core.arrays import Array, Floats, Ints
+from hepatex.core.jit import kernel
+
+FLAT_RANGE = 1e-3
 
 
 def box_sides(largest: int) -> Ints:
@@ -14,3 +19,75 @@ def slope_weights(scales: Floats | Ints) -> Floats:
     """Weights whose dot product with log(values) is their least-squares slope on log(scales)."""
     centred: Floats = np.log(scales) - np.log(scales).mean()
     return centred / np.sum(centred**2)
+
+
+def deviation_dimensions(bands: Floats) -> Floats:
+    """Lee and Hsieh's standard-deviation box count, for each of (n, H, W) float32 bands.
+
+    A band is stretched to a range of 255. With M the shorter side, each whole s x s block counts
+    2 floor(sd / (256 s / M)) + 1 boxes. A flat band has dimension 2.
+    """
+    return _deviation_dimensions(bands, _side_weights(min(bands.shape[1:]) // 2))
+
+
+@cache
+def _side_weights(largest: int) -> Floats:
+    return slope_weights(box_sides(largest))
+
+
+@kernel(fastmath=True)
+def _deviation_dimensions(bands: Array, weights: Array) -> Array:
+    count, rows, columns = bands.shape
+    # The number of blocks alone gives a slope of 2. Their mean count of boxes adds the rest.
+    dimensions = np.full(count, 2.0)
+    pixel_variances = np.zeros((rows, columns), np.float32)
+    for band in range(count):
+        means, variances = bands[band], pixel_variances
+        extent = _extent(means.ravel())
+        if extent < FLAT_RANGE:
+            continue
+        box_height = extent / 255 * 256 / min(rows, columns)
+        for weight in weights:
+            means, variances = _merge_blocks(means, variances)
+            box_height *= 2
+            dimensions[band] -= weight * np.log(_mean_boxes(variances.ravel(), box_height))
+    return dimensions
+
+
+@kernel(fastmath=True, inline="always")
+def _extent(values: Array) -> float:
+    lowest = highest = values[0]
+    for n in range(len(values)):
+        lowest = values[n] if values[n] < lowest else lowest
+        highest = values[n] if values[n] > highest else highest
+    return float(highest - lowest)
+
+
+@kernel(fastmath=True, inline="always")
+def _merge_blocks(means: Array, variances: Array) -> tuple[Array, Array]:
+    """The means and variances of blocks twice as wide."""
+    shape = means.shape[0] // 2, means.shape[1] // 2
+    merged_means, merged_variances = np.empty(shape, np.float32), np.empty(shape, np.float32)
+    quarter = np.float32(0.25)
+    for row in range(shape[0]):
+        top, bottom = 2 * row, 2 * row + 1
+        for column in range(shape[1]):
+            left, right = 2 * column, 2 * column + 1
+            a, b = means[top, left], means[top, right]
+            c, d = means[bottom, left], means[bottom, right]
+            mean = (a + b + c + d) * quarter
+            between = (a - mean) ** 2 + (b - mean) ** 2 + (c - mean) ** 2 + (d - mean) ** 2
+            within = variances[top, left] + variances[top, right]
+            within += variances[bottom, left] + variances[bottom, right]
+            merged_means[row, column] = mean
+            merged_variances[row, column] = (between + within) * quarter
+    return merged_means, merged_variances
+
+
+@kernel(fastmath=True, inline="always")
+def _mean_boxes(variances: Array, box_height: float) -> float:
+    per_height = np.float32(1 / box_height)
+    floors = 0
+    for n in range(len(variances)):
+        floors += int(np.int32(np.sqrt(variances[n]) * per_height))
+    return 2 * floors / len(variances) + 1

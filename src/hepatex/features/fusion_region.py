@@ -1,0 +1,112 @@
+"""From a case to the 256-level region that the fusion features describe."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from hepatex.core.arrays import Array, Floats, Mask
+from hepatex.core.cohort import Square
+from hepatex.core.errors import InputError
+from hepatex.core.image import Image, Region
+
+SMALLEST_SIDE = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class GreySettings:
+    window: Annotated[
+        tuple[float, float] | None,
+        Meta(
+            description="The values that become grey levels 0 and 255. By default -100,200 for "
+            "Hounsfield units, and otherwise the range of the bit depth"
+        ),
+    ] = None
+    bit_depth: Annotated[
+        Annotated[int, Meta(ge=1, le=32)] | None,
+        Meta(description="Bits that the grey values use, where the files claim more or do not say"),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.window is not None and not -np.inf < self.window[0] < self.window[1] < np.inf:
+            raise InputError(
+                f"window is {self.window[0]:g},{self.window[1]:g}; "
+                "expected the lowest value, then a higher one, such as window=-100,200."
+            )
+        if self.window is not None and self.bit_depth is not None:
+            raise InputError("window and bit_depth both say what becomes level 255; set only one.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionSettings(GreySettings):
+    side: Annotated[
+        int,
+        Meta(description="Side in pixels of the square that a mask gives", ge=SMALLEST_SIDE),
+    ] = 64
+
+
+def grey_levels(region: Region, settings: GreySettings) -> Floats:
+    """The frame from 0 to 255, by a mapping that never looks at its values. Padding stays NaN."""
+    low, high = settings.window or _full_range(region.image, region.pixels, settings.bit_depth)
+    levels: Floats = np.clip((region.pixels.astype(float) - low) * (255 / (high - low)), 0, 255)
+    return levels
+
+
+def _full_range(image: Image, pixels: Array, bit_depth: int | None) -> tuple[float, float]:
+    if image.units == "HU":
+        return -100, 200
+    depth = bit_depth or image.bit_depth or (8 if pixels.dtype == np.uint8 else None)
+    if depth is None or np.nanmin(pixels) < 0 or np.nanmax(pixels) >= 2**depth:
+        expected = (
+            "their bit depth is unknown" if depth is None else f"{depth} bits cannot hold them"
+        )
+        raise InputError(
+            f"Grey values run from {np.nanmin(pixels):g} to {np.nanmax(pixels):g} and {expected}. "
+            "Say how the whole cohort maps to 256 levels: --set bit_depth=N or window=LOW,HIGH."
+        )
+    return 0, 2**depth - 1
+
+
+def fusion_square(region: Region, settings: RegionSettings) -> Array:
+    """The whole picture unchanged, or a square of the frame after shifting it to mean 128."""
+    frame = np.rint(grey_levels(region, settings))
+    square = deepest_square(region.mask, settings.side) if region.is_outlined else region.square
+    patch = frame if square is None else frame[square.slices]
+    check_size(patch.shape)
+    padding = np.isnan(patch)
+    if padding.all():
+        raise InputError("The region holds only padding; move it onto the scanned area.")
+    if padding.any():
+        patch = np.where(padding, np.nanmean(patch), patch)
+    if square is not None and (frame > 0).any():
+        patch = patch + (128 - frame[frame > 0].mean())
+    levels: Array = np.clip(np.rint(patch), 0, 255).astype(np.uint8)
+    return levels
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    if min(shape) < SMALLEST_SIDE:
+        raise InputError(
+            f"The region is {shape[0]} x {shape[1]} pixels; the fusion features need at least "
+            f"{SMALLEST_SIDE} x {SMALLEST_SIDE}. Use a larger region."
+        )
+
+
+def deepest_square(mask: Mask, side: int) -> Square:
+    """The square centred on the point farthest from the mask's edge, kept inside the frame."""
+    from scipy import ndimage
+
+    if side > min(mask.shape):
+        raise InputError(
+            f"The frame is {mask.shape[0]} x {mask.shape[1]} pixels, too small for a square of "
+            f"{side}. Use --set side={min(mask.shape)} or less."
+        )
+    (box,) = ndimage.find_objects(mask.astype(np.uint8))
+    depth = ndimage.distance_transform_edt(np.pad(mask[box], 1))
+    # A ridge of equal depth gives the point nearest its middle.
+    deepest = np.argwhere(depth == depth.max())
+    centre = deepest[np.argmin(np.sum((deepest - deepest.mean(axis=0)) ** 2, axis=1))]
+    corner = centre - 1 + [box[0].start, box[1].start] - side // 2
+    y, x = np.clip(corner, 0, np.subtract(mask.shape, side)).tolist()
+    return Square(x, y, side)
