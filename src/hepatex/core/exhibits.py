@@ -43,6 +43,7 @@ class Picture:
     pixels: Array  # (rows, columns); NaN is drawn black
     limits: tuple[float, float] | None = None  # black and white; by default the pixels' range
     heat: Array | None = None  # 0 to 1, laid over the pixels
+    outline: Array | None = None  # a mask whose edge is drawn
     boxes: Sequence[tuple[float, float, float, float]] = ()  # row, column, height, width
 
 
