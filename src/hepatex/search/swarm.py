@@ -59,11 +59,16 @@ def particle_swarm(
     particles: int,
     evaluations: int,
     random: np.random.Generator,
+    whole: bool = False,
 ) -> Found:
-    """Standard PSO 2007 in the box from `lower` to `upper`, with all particles moving at once."""
+    """Standard PSO 2007 in the box from `lower` to `upper`, with all particles moving at once.
+
+    With `whole`, each move ends at the nearest whole numbers, so a box of 0 to 1 holds masks.
+    """
+    settle = np.rint if whole else np.asarray
     lower, upper = np.asarray(lower, dtype=float), np.asarray(upper, dtype=float)
     shape = particles, len(lower)
-    positions = random.uniform(lower, upper, shape)
+    positions = settle(random.uniform(lower, upper, shape))
     velocities = (random.uniform(lower, upper, shape) - positions) / 2
     memory = _Memory(objective, positions)
     informs = _draw_informants(particles, random)
@@ -76,7 +81,7 @@ def particle_swarm(
         velocities *= INERTIA
         velocities += own_pull * (memory.positions - positions)
         velocities += guide_pull * (memory.positions[guides] - positions)
-        free = positions + velocities
+        free = settle(positions + velocities)
         positions = free.clip(lower, upper)
         velocities *= positions == free  # a wall stops a particle
     return memory.best()
