@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from hepatex.core.errors import Problem
+
+Units: TypeAlias = Literal["HU", "grey"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Case:
     series: str | None = None
     centre: str | None = None
     extra: Mapping[str, str] = field(default_factory=dict)  # the other columns, as text
+    pixel_units: Units | None = None  # for files that do not say
 
 
 @dataclass(frozen=True)
@@ -47,3 +51,4 @@ class Cohort:
     problems: tuple[Problem, ...] = ()
     source: Path | None = None  # None for a DataFrame
     simulated: bool = False
+    decimal_comma: bool = False  # the sheet was saved where 1,5 is one and a half

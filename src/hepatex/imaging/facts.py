@@ -1,0 +1,117 @@
+"""Noting what the checks across a cohort need to know of each case."""
+
+import hashlib
+import math
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from PIL import Image as Pillow
+
+from hepatex.core.arrays import Array, Floats, Mask
+from hepatex.core.facts import Facts
+from hepatex.core.image import Image, Region
+
+THUMBNAIL_SIDE = 24
+_SCAN_SAMPLE_STEP = 5  # every fifth row of a volume tells it from any other
+
+_scan_hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
+
+
+def note_facts(region: Region) -> Facts:
+    image, pixels, mask = region.image, region.pixels, region.mask
+    box = _bounding_box(mask)
+    inside = mask[box]
+    values = pixels[box][inside]
+    ends = [
+        end / size
+        for extent, size in zip(box[-2:], mask.shape[-2:], strict=True)
+        for end in (extent.start, extent.stop)
+    ]
+    return Facts(
+        dimensions=pixels.ndim,
+        units=image.units,
+        bit_depth=image.bit_depth,
+        modality=image.modality,
+        scanner=image.scanner,
+        picture_hash=_hash(pixels),
+        thumbnail=_thumbnail(pixels if pixels.ndim == 2 else pixels[len(pixels) // 2]),
+        shortcuts=_shortcuts(region, inside, values),
+        remarks=(*region.remarks, *_remarks(region, mask, values)),
+        scan_hash=_scan_hash(image),
+        footprint=(*ends, values.size / mask.size),
+    )
+
+
+def _bounding_box(mask: Mask) -> tuple[slice, ...]:
+    box = []
+    for axis in range(mask.ndim):
+        used = np.flatnonzero(mask.any(axis=tuple(a for a in range(mask.ndim) if a != axis)))
+        box.append(slice(int(used[0]), int(used[-1]) + 1) if used.size else slice(0, 0))
+    return tuple(box)
+
+
+def _hash(pixels: Array) -> str:
+    """Empty for a flat picture, which any two patients may share."""
+    if not np.fmin.reduce(pixels, axis=None) < np.fmax.reduce(pixels, axis=None):
+        return ""
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    for plane in pixels if pixels.ndim == 3 else [pixels]:
+        digest.update(np.add(plane, 0, dtype=np.float32, order="C").data)  # -0.0 + 0 is 0.0
+    return digest.hexdigest()[:32]
+
+
+def _scan_hash(image: Image) -> str:
+    if image.pixels.ndim == 2:
+        return ""
+    if image not in _scan_hashes:
+        _scan_hashes[image] = _hash(image.pixels[:, ::_SCAN_SAMPLE_STEP])
+    return _scan_hashes[image]
+
+
+def _thumbnail(plane: Array) -> Floats:
+    values = np.ascontiguousarray(plane, dtype=np.float32)
+    if np.isnan(values.min()):
+        values = np.nan_to_num(values, nan=np.nan_to_num(np.fmin.reduce(values, axis=None)))
+    small = Pillow.fromarray(values).resize((THUMBNAIL_SIDE,) * 2, Pillow.Resampling.BILINEAR)
+    return np.array(small)
+
+
+def _shortcuts(region: Region, inside: Mask, values: Array) -> dict[str, tuple[float, ...]]:
+    shortcuts: dict[str, tuple[float, ...]] = {
+        "region size": (float(values.size),),
+        "picture size": tuple(map(float, (1, *region.pixels.shape)[-3:])),
+    }
+    if values.size:
+        shortcuts["mean brightness"] = (float(values.mean(dtype=float)),)
+    if values.size and region.is_outlined:
+        shortcuts["mask shape"] = _mask_shape(inside)
+    if region.image.spacing:
+        spacing = region.image.spacing
+        shortcuts["spacing"] = (spacing[0], *spacing[-2:])
+    return shortcuts
+
+
+def _mask_shape(inside: Mask) -> tuple[float, ...]:
+    """How well it fills its box, the box's height over its width, and how ragged it is."""
+    size = np.count_nonzero(inside)
+    faces = 0
+    for axis in range(inside.ndim):
+        along = inside.swapaxes(0, axis)
+        faces += 2 * (size - np.count_nonzero(along[1:] & along[:-1]))
+    raggedness = faces / math.pow(size, 1 - 1 / inside.ndim)
+    return float(size / inside.size), inside.shape[-2] / inside.shape[-1], float(raggedness)
+
+
+def _remarks(region: Region, mask: Mask, values: Array) -> list[str]:
+    remarks = []
+    coloured = region.image.coloured
+    if coloured is not None and (count := np.count_nonzero(region.part_of(coloured) & mask)):
+        remarks.append(
+            f"{count:,} of the region's {values.size:,} pixels are coloured, as by Doppler or "
+            "calipers; they are read as grey and may give the diagnosis away"
+        )
+    if values.size == 1:
+        remarks.append("the region is one pixel, so it has no texture")
+    elif values.size and values.min() == values.max():
+        remarks.append(f"the region is flat: every pixel is {values[0]:g}")
+    return remarks

@@ -1,0 +1,1 @@
+"""DICOM scans, segmentations and structure sets."""
