@@ -40,32 +40,40 @@ def _deviation_dimensions(bands: Array, weights: Array) -> Array:
     count, rows, columns = bands.shape
     # The number of blocks alone gives a slope of 2. Their mean count of boxes adds the rest.
     dimensions = np.full(count, 2.0)
-    pixel_variances = np.zeros((rows, columns), np.float32)
     for band in range(count):
-        means, variances = bands[band], pixel_variances
-        extent = _extent(means.ravel())
+        extent = _extent(bands[band].ravel())
         if extent < FLAT_RANGE:
             continue
-        box_height = extent / 255 * 256 / min(rows, columns)
-        for weight in weights:
-            means, variances = _merge_blocks(means, variances)
-            box_height *= 2
-            dimensions[band] -= weight * np.log(_mean_boxes(variances.ravel(), box_height))
+        means, variances = _merge_blocks(bands[band], None)
+        for level in range(len(weights)):
+            if level:
+                means, variances = _merge_blocks(means, variances)
+            box_height = extent / 255 * 256 * (2 << level) / min(rows, columns)
+            dimensions[band] -= weights[level] * np.log(_mean_boxes(variances.ravel(), box_height))
     return dimensions
 
 
-@kernel(fastmath=True, inline="always")
+@kernel
 def _extent(values: Array) -> float:
-    lowest = highest = values[0]
-    for n in range(len(values)):
-        lowest = values[n] if values[n] < lowest else lowest
-        highest = values[n] if values[n] > highest else highest
-    return float(highest - lowest)
+    """The range of float32 values, through integers of the same order, which vectorise."""
+    bits = values.view(np.int32)
+    lowest = highest = _ordered(bits[0])
+    for n in range(len(bits)):
+        lowest, highest = min(lowest, _ordered(bits[n])), max(highest, _ordered(bits[n]))
+    return float(
+        np.int32(_ordered(highest)).view(np.float32) - np.int32(_ordered(lowest)).view(np.float32)
+    )
 
 
-@kernel(fastmath=True, inline="always")
-def _merge_blocks(means: Array, variances: Array) -> tuple[Array, Array]:
-    """The means and variances of blocks twice as wide."""
+@kernel(inline="always")
+def _ordered(bits: np.int32) -> np.int32:
+    """Reverse the order of the negative numbers. It is its own inverse."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@kernel(fastmath=True)
+def _merge_blocks(means: Array, variances: Array | None) -> tuple[Array, Array]:
+    """The means and variances of blocks twice as wide. Single pixels have no variances."""
     shape = means.shape[0] // 2, means.shape[1] // 2
     merged_means, merged_variances = np.empty(shape, np.float32), np.empty(shape, np.float32)
     quarter = np.float32(0.25)
@@ -76,15 +84,16 @@ def _merge_blocks(means: Array, variances: Array) -> tuple[Array, Array]:
             a, b = means[top, left], means[top, right]
             c, d = means[bottom, left], means[bottom, right]
             mean = (a + b + c + d) * quarter
-            between = (a - mean) ** 2 + (b - mean) ** 2 + (c - mean) ** 2 + (d - mean) ** 2
-            within = variances[top, left] + variances[top, right]
-            within += variances[bottom, left] + variances[bottom, right]
+            spread = (a - mean) ** 2 + (b - mean) ** 2 + (c - mean) ** 2 + (d - mean) ** 2
+            if variances is not None:
+                spread += variances[top, left] + variances[top, right]
+                spread += variances[bottom, left] + variances[bottom, right]
             merged_means[row, column] = mean
-            merged_variances[row, column] = (between + within) * quarter
+            merged_variances[row, column] = spread * quarter
     return merged_means, merged_variances
 
 
-@kernel(fastmath=True, inline="always")
+@kernel(fastmath=True)
 def _mean_boxes(variances: Array, box_height: float) -> float:
     per_height = np.float32(1 / box_height)
     floors = 0

@@ -1,6 +1,7 @@
 """The 235 texture features of Wu, Lee, Chen and Hsieh (2013), in five spaces."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -114,13 +115,14 @@ def _magnitude_moments(bands: Array) -> tuple[Array, Array]:
     means, deviations = np.empty(len(bands)), np.empty(len(bands))
     for band in range(len(bands)):
         values = bands[band].ravel()
+        origin = np.float64(abs(values[0]))  # so that a flat band's deviation is exactly 0
         total = squares = 0.0
         for n in range(len(values)):
-            magnitude = np.float64(abs(values[n]))
-            total += magnitude
-            squares += magnitude * magnitude
-        means[band] = total / len(values)
-        deviations[band] = np.sqrt(max(squares / len(values) - means[band] ** 2, 0.0))
+            offset = abs(values[n]) - origin
+            total += offset
+            squares += offset * offset
+        means[band] = origin + total / len(values)
+        deviations[band] = np.sqrt(max(squares / len(values) - (total / len(values)) ** 2, 0.0))
     return means, deviations
 
 
@@ -129,7 +131,15 @@ def _table(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame(describe(_checked(regions)), columns=list(names))
+    return pd.DataFrame(describe(_checked(regions)), columns=_header(names).view(), copy=False)
+
+
+@cache
+def _header(names: tuple[str, ...]) -> "pd.Index":
+    """Building this takes as long as measuring a small region."""
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 def _checked(regions: ArrayLike) -> Array:

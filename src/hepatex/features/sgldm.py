@@ -58,18 +58,14 @@ def _measures(counts: Array, occupied: Array, logs: Array) -> tuple[float, ...]:
     squares, log_sum, pairs = 0, 0.0, 0
     for cell in occupied:
         i, j = np.uint16(cell >> 16), np.uint16(cell)
-        # A cell and its mirror image are taken together; whichever comes second finds nothing.
         count = np.int64(counts[i, j])
         counts[i, j] = 0
-        count += counts[j, i]
-        counts[j, i] = 0
         of_level[i] += count
         of_level[j] += count
         of_sum[i + j] += count
-        of_difference[np.uint16(max(i, j) - min(i, j))] += count
+        of_difference[np.uint16(j - i)] += count
         # Two symmetric cells hold `count` each, or one on the diagonal holds twice that.
-        diagonal = np.int64(i == j)
-        squares += (count * count) << diagonal
+        squares += (count * count) << (i == j)
         log_sum += _count_log(count, logs)
         pairs += count
     entropy = np.log2(2 * pairs) - (log_sum + of_difference[0]) / pairs

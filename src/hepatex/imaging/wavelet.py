@@ -57,7 +57,7 @@ def _split(image: Array, bank: Bank, spacing: int, lead: int) -> Array:
     """y[n] = sum of h[k] x[n + spacing k - lead] along both axes, for each pair of filters."""
     rows, columns = image.shape
     reach = spacing * (len(bank[0]) - 1)
-    padded = mirrored(image, lead, reach - lead).ravel()
+    padded = _mirrored(image, lead, reach - lead).ravel()
     width = columns + reach
     # Rows laid end to end make long loops. What straddles two rows is dropped afterwards.
     vertical = np.empty(rows * width, np.float32)
@@ -84,7 +84,7 @@ def _correlate(signal: Array, taps: tuple[np.float32, ...], stride: int, out: Ar
 
 
 @kernel
-def mirrored(image: Array, before: int, after: int) -> Array:
+def _mirrored(image: Array, before: int, after: int) -> Array:
     """NumPy's `symmetric` padding, for margins no wider than the image."""
     rows, columns = image.shape
     padded = np.empty((before + rows + after, before + columns + after), np.float32)

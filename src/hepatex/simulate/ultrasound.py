@@ -22,7 +22,7 @@ FRAMES_A_PATIENT = 3
 SHAPE = (192, 224)  # depth, width
 SIDE = 64
 # The ranges from which each class draws its fibrosis: hepatoma mostly grows in a scarred liver.
-_FIBROSIS = {"normal": (0.0, 0.4), "cirrhosis": (0.3, 1.0), "hepatoma": (0.1, 0.8)}
+_FIBROSIS = {"normal": (0.0, 0.45), "cirrhosis": (0.25, 1.0), "hepatoma": (0.2, 1.0)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,11 +63,11 @@ def draw_patient(label: str, random: Generator) -> Patient:
     return Patient(
         fibrosis=random.uniform(*_FIBROSIS[label]),
         nodule_size=random.uniform(9, 15),
-        patchiness=random.uniform(0.3, 1.3),
-        mosaic=random.uniform(1.2, 3.6) if label == "hepatoma" else None,
+        patchiness=random.uniform(0.3, 1.8),
+        mosaic=random.uniform(1.0, 4.0) if label == "hepatoma" else None,
         beam=(random.uniform(0.75, 0.9), random.uniform(1.3, 1.7)),
         attenuation=random.uniform(-3, 8),
-        dynamic_range=random.uniform(56, 62),
+        dynamic_range=random.uniform(57, 61),
         brightness=random.uniform(90, 135),
     )
 
@@ -96,8 +96,8 @@ def echo_power(power: Floats, beam: tuple[float, float], random: Generator) -> F
 def _liver(patient: Patient, centre: tuple[int, int], random: Generator) -> Floats:
     """Backscattered power: diffuse tissue, fibrous septa, and vessels clear of the region."""
     nodules = _cells(patient.nodule_size, random)
-    septa = (np.diff(nodules, axis=0, append=0) != 0) | (np.diff(nodules, axis=1, append=0) != 0)
-    power: Floats = 1 + 11 * patient.fibrosis * septa * random.exponential(size=SHAPE)
+    septa = ndimage.morphological_gradient(nodules, size=2) > 0
+    power: Floats = 1 + 20 * patient.fibrosis * septa * random.exponential(size=SHAPE)
     power *= 10 ** (patient.patchiness * _smooth_noise(5, random) / 10) / power.mean()
     for place in random.uniform(0, SHAPE, (3, 2)):
         if np.abs(place - centre).max() > 0.75 * SIDE:
