@@ -100,7 +100,7 @@ class FusionClassifier(ClassifierMixin, Estimator, stored_as="fusion_classifier"
     def fit(self, X: Floats, y: Ints, groups: Any = None) -> Self:
         self.fusion_, self.subset_ = self._select_and_fit(self.fusion, X, y, groups)
         self.classes_ = self.subset_.classes_
-        self._out_of_fold_scores = self._score_out_of_fold(X, y, groups)
+        self._out_of_fold_scores = self.score_out_of_fold(X, y, groups, CALIBRATION_BUDGET)
         return self
 
     @property
@@ -120,6 +120,19 @@ class FusionClassifier(ClassifierMixin, Estimator, stored_as="fusion_classifier"
     predict_proba = available_if(_classifier_has("predict_proba"))(class_scores)
     decision_function = available_if(_classifier_has("decision_function"))(class_scores)
 
+    def score_out_of_fold(self, X: Floats, y: Ints, groups: Any, budget: float) -> Floats:
+        """Scores by inner patient folds, each searched afresh with this share of the rounds."""
+        short = clone(self.fusion).set_params(
+            selector=self.fusion_.final_selector_.shortened(budget)
+        )
+        scores = np.full((len(y), *self.class_scores(X[:1]).shape[1:]), np.nan)
+        patients = patient_codes(groups, len(y))
+        for train, held_out in inner_splits(y, patients, INNER_FOLDS, self.random_state):
+            if np.ptp(patients[train]) > 0:  # a search needs two patients
+                _, subset = self._select_and_fit(short, X[train], y[train], patients[train])
+                scores[held_out] = subset.class_scores(X[held_out])
+        return scores
+
     def _select_and_fit(
         self, fusion: HierarchicalFusion, X: Floats, y: Ints, groups: Any
     ) -> tuple[HierarchicalFusion, SubsetClassifier]:
@@ -129,15 +142,3 @@ class FusionClassifier(ClassifierMixin, Estimator, stored_as="fusion_classifier"
             columns, self.classifier, tune=self.tune, random_state=self.random_state
         )
         return fusion, subset.fit(X, y, groups)
-
-    def _score_out_of_fold(self, X: Floats, y: Ints, groups: Any) -> Floats:
-        short = clone(self.fusion).set_params(
-            selector=self.fusion_.final_selector_.shortened(CALIBRATION_BUDGET)
-        )
-        scores = np.full((len(y), *self.class_scores(X[:1]).shape[1:]), np.nan)
-        patients = patient_codes(groups, len(y))
-        for train, held_out in inner_splits(y, patients, INNER_FOLDS, self.random_state):
-            if np.ptp(patients[train]) > 0:  # a search needs two patients
-                _, subset = self._select_and_fit(short, X[train], y[train], patients[train])
-                scores[held_out] = subset.class_scores(X[held_out])
-        return scores

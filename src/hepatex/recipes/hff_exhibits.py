@@ -1,13 +1,17 @@
 """What the report shows of a fusion study."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
+from hepatex.core.arrays import Floats
 from hepatex.core.exhibits import Bars, Exhibit, Gallery, Lines, Picture, Table
+from hepatex.core.image import Image, Region
 from hepatex.core.recipe import Evidence, Notes, Sample
 from hepatex.features.fusion_set import fusion_square, sub_bands
+from hepatex.imaging.preview import preview
 from hepatex.learn.fusion_classifier import FusionClassifier
 from hepatex.recipes.hff_protocol import classifier_accuracies, protocol_table
 from hepatex.recipes.hff_settings import FusionSettings
@@ -116,22 +120,28 @@ def _examples(settings: FusionSettings, evidence: Evidence) -> Gallery:
     examples = [
         sub_bands(fusion_square(evidence.region(case), settings)) for case in evidence.examples()
     ]
-    limits = {}
-    for band in BANDS_SHOWN:
-        values = np.concatenate([example[band].ravel() for example in examples])
-        limits[band] = float(np.percentile(values, 0.5)), float(np.percentile(values, 99.5))
+    regions = [
+        replace(_picture(example["orig"], name), limits=(0, 255))
+        for name, example in zip(evidence.task.classes, examples, strict=True)
+    ]
+    bands = [
+        _on_one_scale([_picture(example[band], label) for example in examples])
+        for band, label in BANDS_SHOWN.items()
+    ]
     return Gallery(
         title="A region of each class, and some of its sub-bands",
         caption="The case of each class that was recognised most surely when held out. "
         "Pictures in one column share a grey scale.",
-        rows=[
-            [
-                Picture(label=name, pixels=example["orig"], limits=(0, 255)),
-                *(
-                    Picture(label=label, pixels=example[band], limits=limits[band])
-                    for band, label in BANDS_SHOWN.items()
-                ),
-            ]
-            for name, example in zip(evidence.task.classes, examples, strict=True)
-        ],
+        rows=list(zip(regions, *bands, strict=True)),
     )
+
+
+def _picture(pixels: Floats, label: str) -> Picture:
+    # Through `preview`, since a case with no mask or square may be a whole, lettered frame.
+    return preview(Region(Image(pixels)), label)
+
+
+def _on_one_scale(pictures: list[Picture]) -> list[Picture]:
+    values = np.concatenate([picture.pixels.ravel() for picture in pictures])
+    low, high = np.percentile(values, [0.5, 99.5]).tolist()
+    return [replace(picture, limits=(low, high)) for picture in pictures]
