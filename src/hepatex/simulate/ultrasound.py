@@ -33,6 +33,7 @@ class Patient:
     mosaic: float | None  # decibels between a tumour's lobules; None without a tumour
     beam: tuple[float, float]  # the point-spread function's axial and lateral sigma, in pixels
     attenuation: float  # decibels over the frame's depth that the gain curve fails to make up
+    focal_gain: float  # decibels by which the middle depths are too bright, or too dark
     dynamic_range: float  # decibels from black to white
     brightness: float  # the grey level of average liver
 
@@ -67,6 +68,7 @@ def draw_patient(label: str, random: Generator) -> Patient:
         mosaic=random.uniform(1.0, 4.0) if label == "hepatoma" else None,
         beam=(random.uniform(0.75, 0.9), random.uniform(1.3, 1.7)),
         attenuation=random.uniform(-3, 8),
+        focal_gain=random.uniform(-3, 3),
         dynamic_range=random.uniform(57, 61),
         brightness=random.uniform(90, 135),
     )
@@ -78,7 +80,8 @@ def scan(patient: Patient, centre: tuple[int, int], random: Generator) -> Array:
     if patient.mosaic is not None:
         power = _with_tumour(power, patient.mosaic, centre, random)
     depth = np.linspace(-0.5, 0.5, SHAPE[0])[:, None]
-    decibels = 10 * np.log10(echo_power(power, patient.beam, random)) - patient.attenuation * depth
+    gain = patient.focal_gain * np.cos(2 * np.pi * depth) - patient.attenuation * depth
+    decibels = 10 * np.log10(echo_power(power, patient.beam, random)) + gain
     grey = patient.brightness + (decibels - np.median(decibels)) * 255 / patient.dynamic_range
     frame: Array = np.clip(np.rint(grey), 0, 255).astype(np.uint8)
     return frame
@@ -111,7 +114,7 @@ def _with_tumour(
 ) -> Floats:
     """A mass of lobules that differ in brightness, inside a dark halo."""
     lobules = _cells(random.uniform(14, 22), random)
-    decibels = random.normal(random.normal(0, 1), mosaic, lobules.max() + 1)
+    decibels = random.normal(-1, mosaic, lobules.max() + 1)
     tumour = np.sqrt(liver / np.sqrt(liver).mean() ** 2) * 10 ** (decibels[lobules] / 10)
     reach = _distance(centre) / random.uniform(46, 56) + 0.04 * _smooth_noise(10, random)
     return np.select([reach < 1, reach < 1.1], [tumour, 0.25 * liver], liver)
