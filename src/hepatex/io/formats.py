@@ -31,7 +31,7 @@ def open_scan(
         case "dicom":
             from hepatex.io.dicom.scan import open_dicom
 
-            return open_dicom(path, series, as_mask=as_mask)
+            return open_dicom(path, series)
     raise InputError(
         f"{shown(path)} is not a scan in a known format. Expected DICOM, NIfTI, NRRD, MHA or "
         "a picture such as PNG; unpack an archive, and export a video's frames."

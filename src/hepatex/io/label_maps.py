@@ -1,6 +1,7 @@
 """Telling what the values in a mask image mean."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from hepatex.core.arrays import Array, Mask
 from hepatex.core.errors import InputError
 from hepatex.io.files import shown
+from hepatex.io.placing import Target
+from hepatex.io.scan import Scan
 from hepatex.io.segments import Segment, Segmentation
 
 _FEW_VALUES = 8  # up to this many are labels, however they lie
@@ -16,6 +19,11 @@ _MOST_LABELS = 1000
 _ROUGHEST_MASK = 0.4
 _BLUR_WIDTH = 3  # pixels on each side of an edge
 _PLATEAU = 0.25  # of the mask's height; JPEG's ripples stay within it
+
+
+def image_segments(mask: Scan, target: Target) -> Segmentation:
+    place = partial(target.place, mask.path, grid=mask.grid)
+    return label_map(mask.path, mask.decode_all().pixels, place, mask.names)
 
 
 def label_map(

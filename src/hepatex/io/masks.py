@@ -1,7 +1,6 @@
 """Opening a mask of any kind as segments on its scan's grid."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from hepatex.core.arrays import Array, Mask
 from hepatex.core.errors import InputError
 from hepatex.io.files import files_under, format_of, natural_key, require_exists, shown, stem
 from hepatex.io.formats import open_scan
-from hepatex.io.label_maps import label_map
+from hepatex.io.label_maps import image_segments, label_map
 from hepatex.io.placing import Target
 from hepatex.io.scan import Scan
 from hepatex.io.segments import Segment, Segmentation
@@ -33,12 +32,7 @@ def open_mask(path: Path, target: Target) -> Segmentation:
             return open_dicom_mask(path, target)
         case "itk":
             return _open_itk(path, target)
-    return image_segments(open_scan(path, as_mask=True), target)
-
-
-def image_segments(mask: Scan, target: Target) -> Segmentation:
-    place = partial(target.place, mask.path, grid=mask.grid)
-    return label_map(mask.path, mask.decode_all().pixels, place, mask.names)
+    return image_segments(open_scan(path, units="grey", as_mask=True), target)
 
 
 def _open_itk(path: Path, target: Target) -> Segmentation:
@@ -100,7 +94,7 @@ def _stack_pictures(folder: Path, pictures: Sequence[Path], target: Target) -> A
         )
     planes = []
     for path in pictures[:: _name_direction(folder, scan)]:
-        picture = open_scan(path, as_mask=True)
+        picture = open_scan(path, units="grey", as_mask=True)
         if picture.grid.shape != (1, *scan.grid.shape[1:]):
             raise target.mismatch(path, picture.grid, "has another size than the scan's slices")
         planes.append(picture.decode_all().pixels)
