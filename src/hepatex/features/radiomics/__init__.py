@@ -1,0 +1,1 @@
+"""The features of the Image Biomarker Standardisation Initiative (IBSI), part 1."""

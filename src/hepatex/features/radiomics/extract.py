@@ -1,0 +1,105 @@
+"""IBSI features of one region, in the order of the reference manual."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hepatex.core.arrays import Array
+from hepatex.core.description import Describer, Vector
+from hepatex.core.image import Region, Units
+from hepatex.core.settings import build_settings
+from hepatex.features.intensity import statistics, tally
+from hepatex.features.radiomics.arrays import region_from_arrays
+from hepatex.features.radiomics.autocorrelation import autocorrelation
+from hepatex.features.radiomics.diagnostics import diagnostics
+from hepatex.features.radiomics.grid import LevelGrid
+from hepatex.features.radiomics.histograms import histogram, volume_histogram
+from hepatex.features.radiomics.morphology import morphology
+from hepatex.features.radiomics.peaks import PEAK_RADIUS, intensity_peaks
+from hepatex.features.radiomics.prepare import Prepared, prepare
+from hepatex.features.radiomics.settings import DEFAULT_BIN_WIDTH, DEFAULT_BINS, IbsiSettings
+from hepatex.features.radiomics.texture import TEXTURE_FAMILIES, texture
+from hepatex.imaging.discretise import fixed_bin_count, fixed_bin_width
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def ibsi(
+    image: ArrayLike,
+    mask: ArrayLike | None = None,
+    spacing: ArrayLike | None = None,
+    /,
+    *,
+    units: Units | None = None,
+    **settings: Any,
+) -> "pd.DataFrame":
+    """One row of features for (rows, columns) or (slices, rows, columns) arrays of one shape.
+
+    The third argument is the voxel's size in millimetres along each axis, or None if unknown.
+    The setting `spacing=2` resamples. `units` is "HU" or "grey"; by default the values decide.
+    """
+    import pandas as pd
+
+    # The names that the positional arguments would have, had one not clashed with a setting.
+    mask = settings.pop("mask", mask)
+    if spacing is None and np.ndim(settings.get("spacing")) == 1:
+        spacing = settings.pop("spacing")
+    checked = build_settings(IbsiSettings, settings)
+    units_matter = checked.spacing is not None or checked.bins is checked.bin_width is None
+    region = region_from_arrays(image, mask, spacing, units or (None if units_matter else "grey"))
+    vector = ibsi_vector(region, checked)
+    return pd.DataFrame(vector.values[None], columns=vector.names)
+
+
+class IbsiSet(Describer[IbsiSettings]):
+    """The standardised features. Pictures and volumes have different columns."""
+
+    name = "ibsi"
+    Settings = IbsiSettings
+
+    def describe(self, region: Region) -> Vector:
+        return ibsi_vector(region, self.settings)
+
+
+def ibsi_vector(region: Region, settings: IbsiSettings) -> Vector:
+    families = settings.families
+    prepared = prepare(region, settings, margin=PEAK_RADIUS if "loc" in families else 0)
+    features: dict[str, float] = {}
+    if "diagnostics" in families:
+        features |= diagnostics(region, settings)
+    if "morph" in families:
+        features |= morphology(prepared)
+    if "moran" in families:
+        features |= autocorrelation(prepared)
+    if "loc" in families:
+        features |= intensity_peaks(prepared)
+    features |= _intensity_families(prepared, settings)
+    if "ih" in families or TEXTURE_FAMILIES.keys() & families:
+        levels = _discretise(prepared, settings, region.image.units)
+        if "ih" in families:
+            features |= histogram(levels)
+        if TEXTURE_FAMILIES.keys() & families:
+            grid = LevelGrid(prepared.outline, prepared.kept, levels, int(levels.max()))
+            features |= texture(grid, settings)
+    return Vector(tuple(features), np.array(list(features.values()), dtype=np.float64))
+
+
+def _intensity_families(prepared: Prepared, settings: IbsiSettings) -> dict[str, float]:
+    if not {"stat", "ivh"} & set(settings.families):
+        return {}
+    values, counts = tally(prepared.values)
+    features = {}
+    if "stat" in settings.families:
+        features |= {f"stat_{name}": value for name, value in statistics(values, counts).items()}
+    if "ivh" in settings.families:
+        features |= volume_histogram(values, counts, settings)
+    return features
+
+
+def _discretise(prepared: Prepared, settings: IbsiSettings, units: Units) -> Array:
+    if settings.bins is None and (settings.bin_width is not None or units == "HU"):
+        low = None if settings.range is None else settings.range[0]
+        return fixed_bin_width(prepared.values, settings.bin_width or DEFAULT_BIN_WIDTH, low)
+    return fixed_bin_count(prepared.values, settings.bins or DEFAULT_BINS)

@@ -1,0 +1,12 @@
+"""Boxes around masks."""
+
+import numpy as np
+
+from hepatex.core.arrays import Mask
+
+
+def bounding_box(mask: Mask) -> tuple[slice, ...]:
+    """The smallest box around a mask that is not empty."""
+    along = np.flatnonzero(mask.any(axis=tuple(range(1, mask.ndim))))
+    first = slice(int(along[0]), int(along[-1]) + 1)
+    return (first, *bounding_box(mask[first].any(axis=0))) if mask.ndim > 1 else (first,)
