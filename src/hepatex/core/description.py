@@ -60,6 +60,7 @@ class Describer(ABC, Generic[S]):
 
     name: ClassVar[str]
     needs: Needs = Needs()
+    built_in: ClassVar[bool] = True  # hepatex knows all its code, so it can cache and save it
     # A frozen dataclass whose fields are Annotated[type, msgspec.Meta(description=...)].
     Settings: ClassVar[type[Any]] = NoSettings
 

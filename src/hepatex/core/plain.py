@@ -33,6 +33,9 @@ def flatten(value: Any, arrays: list[Array]) -> Any:
         return {"float": repr(value)}
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        # Names that came through pandas; anything else is refused below.
+        value = value.astype(str) if all(isinstance(item, str) for item in value.flat) else value
     if isinstance(value, np.ndarray) and value.dtype != object:
         arrays.append(value)
         return {"array": len(arrays) - 1}

@@ -80,7 +80,6 @@ class Recipe(Describer[S]):
     finds: ClassVar[bool] = False  # one class is the finding, so `Task.positive` is always set
     locates: ClassVar[bool] = False  # it has `peak` and `heat_map`
     tabular: ClassVar[bool] = True  # it describes by a Vector, so clinical columns can join
-    built_in: ClassVar[bool] = True  # hepatex knows all its code, so it can cache and save it
 
     @property
     def reads_scans(self) -> bool:

@@ -75,7 +75,9 @@ def paint(picture: Picture, side: int | None = None) -> Image.Image:
 
 
 def _window(mask: Mask, margin: float) -> tuple[slice, ...]:
-    (bounds,) = ndimage.find_objects(mask.view(np.uint8)) or [tuple(slice(0, n) for n in mask.shape)]
+    (bounds,) = ndimage.find_objects(mask.view(np.uint8)) or [
+        tuple(slice(0, n) for n in mask.shape)
+    ]
     extras = [round(margin * (bound.stop - bound.start)) for bound in bounds]
     return tuple(
         slice(max(bound.start - extra, 0), bound.stop + extra)

@@ -1,0 +1,3 @@
+from hepatex.cli import main
+
+main()

@@ -1,0 +1,86 @@
+"""Spreading calls over a Dask cluster that shares the files."""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from hepatex.core.errors import InputError, WorkersLost
+from hepatex.study.cache import source_hash
+from hepatex.study.workers import Call
+
+try:
+    from distributed import Client, KilledWorker, wait
+    from distributed.comm import CommClosedError
+except ImportError:
+    raise InputError(
+        '--scheduler needs Dask. Install it from the hepatex folder with: pip install ".[cluster]"'
+    ) from None
+
+CONNECT_SECONDS = 10
+NO_WORKER_SECONDS = 60
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address}: {error}. Check the address and that "
+                "the scheduler is running, or leave out --scheduler to work on this machine."
+            ) from None
+
+    def finish(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
+        waiting = enumerate(calls)
+        running: dict[Any, int] = {}
+        try:
+            for _ in calls:
+                while not (done := next((future for future in running if future.done()), None)):
+                    # Each call carries its data, so only a few wait on the scheduler at a time.
+                    room = max(2 * self._threads() - len(running), 0)
+                    for index, call in islice(waiting, room):
+                        task = partial(_work, call, source_hash())
+                        running[self._client.submit(task, pure=False)] = index
+                    with suppress(TimeoutError):
+                        wait(list(running), timeout=2, return_when="FIRST_COMPLETED")
+                yield running.pop(done), done.result()
+        except (KilledWorker, CancelledError, CommClosedError) as error:
+            raise self._lost(f"lost its work ({type(error).__name__})") from error
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _threads(self) -> int:
+        deadline = time.monotonic() + NO_WORKER_SECONDS
+        while time.monotonic() < deadline:
+            if self._client.status != "running":
+                raise self._lost("has gone")
+            try:
+                if threads := sum(self._client.nthreads().values()):
+                    return int(threads)
+            except (OSError, RuntimeError) as error:
+                raise self._lost("has gone") from error
+            time.sleep(0.2)
+        raise self._lost(f"has had no worker for {NO_WORKER_SECONDS} seconds")
+
+    def _lost(self, what: str) -> WorkersLost:
+        return WorkersLost(
+            f"The cluster at {self._address} {what}. When it is back, run the same command again "
+            "to resume."
+        )
+
+
+def _work(call: Call, expected_source: str) -> Any:
+    if source_hash() != expected_source:
+        raise InputError(
+            "A worker of the cluster has another version of hepatex. Install the same on all."
+        )
+    threadpool_limits(1)
+    return call()
