@@ -59,8 +59,7 @@ class SVM(ClassifierMixin, Estimator, stored_as="svm"):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=float)
         check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        self.classes_ = np.array(classes.tolist())  # text from pandas comes as objects
+        self.classes_, labels = np.unique(y, return_inverse=True)
         self.gamma_ = 1 / (X.shape[1] * X.var() or 1) if self.gamma == "scale" else self.gamma
         machine = SVC(C=self.C, gamma=self.gamma_).fit(X, labels)
         self.support_vectors_ = machine.support_vectors_
