@@ -1,0 +1,196 @@
+"""A liver as planes on a grid in millimetres, in contrast against its own usual level.
+
+Only pixels inside the mask are read, so nothing depends on what surrounds the liver.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hepatex.core.arrays import Array, Floats, Mask
+from hepatex.core.image import Image
+
+STEP = 1.5  # millimetres between the grid's points
+THICKNESS = 2.5  # millimetres; thinner slices are averaged up to this
+ASSUMED_SPACING = (THICKNESS, 0.8, 0.8)
+BLURS = np.array([1.3, 2, 3, 4.5, 6.75, 10, 15, 22, 34])  # Gaussian sigmas in millimetres
+NEIGHBOURS = 2  # planes that are looked at on either side
+
+# Contrasts are in Hounsfield units. Grey values are scaled as if their darkest pixel lay this far
+# below the liver, which is about what a soft-tissue window shows.
+GREY_SPAN = 200
+LARGEST_CONTRAST = 120  # beyond this, fat is as good as air and a vessel as good as bone
+LIVER_LIKE = 35
+PEELS = 3  # grid steps
+REFERENCE_PLANES = 9
+_MARGIN = 2  # grid steps, so that no walk over the liver leaves the grid
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """Layers come in pairs: first how much darker than the liver, then how much brighter."""
+
+    mask: Mask
+    tissue: Mask  # the mask, less a rim that is not liver
+    contrast: Floats
+    fine: Floats  # the contrast, with pixel noise smoothed
+    support: Floats  # (blurs, rows, columns): the share of tissue round each point
+    layers: Floats  # (2, blurs, rows, columns)
+
+
+class _Axis:
+    """One direction of the grid, centred on the liver so that a mirrored scan gets its mirror."""
+
+    def __init__(self, occupied: Mask, spacing: float) -> None:
+        self.span = _span(occupied)
+        count, width = self.span.stop - self.span.start, STEP / spacing
+        length = int(np.ceil(count / width)) + 2 * _MARGIN
+        centres = (np.arange(length) - (length - 1) / 2) * width + (count - 1) / 2
+        self.pixels = centres + self.span.start  # where each point lies in the image
+        self.shares = _overlap(np.arange(count) - centres[:, None], width)
+        sigmas = (BLURS / STEP)[:, None, None]
+        distances = np.abs(np.arange(length) - np.arange(length)[:, None]) / sigmas
+        weights = np.exp(-0.5 * distances**2) * (distances <= 3.5) / (sigmas * np.sqrt(2 * np.pi))
+        self.blurs = weights.astype(np.float32)
+
+    def to_pixels(self, points: Floats) -> Floats:
+        return np.asarray(np.interp(points, np.arange(len(self.pixels)), self.pixels))
+
+    def interpolation(self, count: int) -> Floats:
+        """The matrix that carries values from the grid to this many of the image's pixels."""
+        width = self.pixels[1] - self.pixels[0]
+        return _overlap((np.arange(count)[:, None] - self.pixels) / width, 1)
+
+
+class Liver:
+    """One scan's liver, whose mask must not be empty. Planes are made when they are asked for."""
+
+    def __init__(self, image: Image, mask: Mask) -> None:
+        self._image = image
+        self._pixels = image.pixels.reshape(image.stack_shape)
+        self._mask = mask.reshape(image.stack_shape)
+        spacing = (THICKNESS, *(image.spacing or ASSUMED_SPACING))[-3:]
+        self._slices_a_plane = THICKNESS / spacing[0]
+        self.stride = max(1, round(self._slices_a_plane))  # slices from a plane to the next
+        shadow = self._mask.any(axis=0)
+        self.rows = _Axis(shadow.any(axis=1), spacing[1])
+        self.columns = _Axis(shadow.any(axis=0), spacing[2])
+        inside = self._mask[:, self.rows.span, self.columns.span]
+        self.areas = np.array([np.count_nonzero(plane) for plane in inside])
+        self._planes: dict[int, Plane] = {}
+        self._level, self._unit, self.grain = self._measure_parenchyma()
+
+    @cached_property
+    def reference_slices(self) -> list[int]:
+        """Slices that stand for equal shares of the liver's volume."""
+        shares = (np.arange(REFERENCE_PLANES) + 0.5) / REFERENCE_PLANES
+        volumes = np.cumsum(self.areas)
+        return sorted(set(np.searchsorted(volumes, shares * volumes[-1]).tolist()))
+
+    def plane(self, index: int) -> Plane:
+        plane = self._planes.pop(index, None) or self._make_plane(index)
+        self._planes[index] = plane
+        if len(self._planes) > (2 * NEIGHBOURS + 1) * self.stride + 1:
+            del self._planes[next(iter(self._planes))]
+        return plane
+
+    def neighbours(self, index: int) -> list[Plane]:
+        """The planes one below, one above, two below and two above; none for a lone slice.
+
+        A mask that was drawn on this slice and on neither side makes it a lone slice too.
+        """
+        steps = [side * step for step in range(1, NEIGHBOURS + 1) for side in (-1, 1)]
+        indices = np.clip(index + self.stride * np.array(steps), 0, len(self.areas) - 1).tolist()
+        if not any(self.areas[other] for other in indices[:2] if other != index):
+            return []
+        return [self.plane(other) for other in indices]
+
+    def _resample(self, index: int) -> tuple[Floats, Mask]:
+        """The mean of the liver's pixels round each point, and where they are the majority."""
+        weights = _overlap(np.arange(len(self.areas)) - index, max(1, self._slices_a_plane))
+        totals = np.zeros((2, self.rows.shares.shape[1], self.columns.shares.shape[1]), np.float32)
+        for other in np.flatnonzero(weights):
+            window = other, self.rows.span, self.columns.span
+            inside = self._mask[window] & self._mask[index][window[1:]]
+            totals[0] += weights[other] * np.where(inside, self._pixels[window], 0)
+            totals[1] += weights[other] * inside
+        totals[0] /= np.maximum(totals[1], 1e-6)
+        totals[1] = totals[1] > 0
+        sums, cover = self.rows.shares @ totals @ self.columns.shares.T
+        return sums / np.maximum(cover, 1e-6), cover > 0.499
+
+    def _measure_parenchyma(self) -> tuple[float, float, float]:
+        """Its commonest value, Hounsfield units for each of the image's, and its pixel noise."""
+        smooth, residuals = [], []
+        for index in self.reference_slices:
+            values, mask = self._resample(index)
+            smooth.append(self._smooth(values, mask, 2)[mask])
+            residuals.append(values[mask] - smooth[-1])
+        level, unit = _commonest(np.concatenate(smooth)), 1.0
+        if self._image.units != "HU":
+            span = level - float(np.nanmin(self._pixels[self.reference_slices]))
+            unit = GREY_SPAN / span if span > 1e-4 * abs(level) else 1.0
+        return level, unit, max(unit * robust_spread(np.concatenate(residuals)), 1.0)
+
+    def _make_plane(self, index: int) -> Plane:
+        values, mask = self._resample(index)
+        contrast = ((values - self._level) * self._unit).clip(-LARGEST_CONTRAST, LARGEST_CONTRAST)
+        fine = self._smooth(contrast, mask, 0)
+        tissue = _peel(mask, np.abs(fine) < LIVER_LIKE)
+        # Capped, or the gap between two bright vessels would pass for a dark lesion.
+        sided = np.maximum(np.stack([-contrast, contrast]), -self.grain - 5) * tissue
+        box = _span(mask.any(axis=1)), _span(mask.any(axis=0))
+        blurred = self._blur(np.stack([tissue, *sided])[:, None, *box], slice(None))
+        blurred[1:] /= blurred[0] + 0.03  # with little support, fade to the liver's level
+        stack = np.zeros((3, len(BLURS), *mask.shape), np.float32)
+        stack[..., *box] = blurred
+        return Plane(mask, tissue, contrast, fine, support=stack[0], layers=stack[1:])
+
+    def _smooth(self, values: Floats, mask: Mask, blur: int) -> Floats:
+        sums, cover = self._blur(np.stack([values * mask, mask]), blur)
+        return np.asarray(sums / np.maximum(cover, 1e-4))
+
+    def _blur(self, values: Floats, blurs: int | slice) -> Floats:
+        height, width = values.shape[-2:]
+        down = self.rows.blurs[blurs, :height, :height]
+        return np.asarray(down @ values @ self.columns.blurs[blurs, :width, :width])
+
+
+def robust_spread(values: Floats) -> float:
+    """A standard deviation from the median absolute deviation, which lesions do not move."""
+    return 1.4826 * float(np.median(np.abs(values - np.median(values)))) if values.size else 0.0
+
+
+def _commonest(values: Floats) -> float:
+    """The middle of the densest third. A median would slide towards a large tumour."""
+    if not values.size:
+        return 0.0
+    ordered, third = np.sort(values), len(values) // 3
+    start = np.argmin(ordered[third:] - ordered[: len(ordered) - third])
+    return float(ordered[start + third // 2])
+
+
+def _peel(mask: Mask, liver_like: Mask) -> Mask:
+    """Take fat, lung and rib off a rough outline, and then the partial volume beside them."""
+    for _ in range(PEELS):
+        mask = _eroded(mask) | (mask & liver_like)
+    return _eroded(mask)
+
+
+def _eroded(mask: Mask) -> Mask:
+    eroded = np.zeros_like(mask)
+    upright = mask[:-2, 1:-1] & mask[1:-1, 1:-1] & mask[2:, 1:-1]
+    eroded[1:-1, 1:-1] = upright & mask[1:-1, :-2] & mask[1:-1, 2:]
+    return eroded
+
+
+def _span(occupied: Mask) -> slice:
+    indices = np.flatnonzero(occupied)
+    return slice(int(indices[0]), int(indices[-1]) + 1) if indices.size else slice(0, 1)
+
+
+def _overlap(offsets: Array, width: float) -> Floats:
+    """The share of a box of this width that a unit pixel covers, at each offset from its centre."""
+    lengths = np.clip((width + 1) / 2 - np.abs(offsets), 0, min(1, width))
+    return np.asarray(lengths / width, dtype=np.float32)
