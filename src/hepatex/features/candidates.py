@@ -48,8 +48,7 @@ class Candidates:
         """For each of the region's pixels, the probability from the summed odds that cover it."""
         mask = self.region.mask.reshape(-1, *self.region.pixels.shape[-2:])
         heat = np.zeros(mask.shape, np.float32)
-        down = self.liver.rows.interpolation(mask.shape[1])
-        across = self.liver.columns.interpolation(mask.shape[2])
+        down, across = self.liver.rows.to_image, self.liver.columns.to_image
         ends = np.cumsum([len(found.measures) for found in self.planes])
         for found, own in zip(self.planes, np.split(odds, ends[:-1]), strict=True):
             total = np.zeros((down.shape[1], across.shape[1]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.image import Image
+from hepatex.imaging.boxes import bounding_box
 
 STEP = 1.5  # millimetres between the grid's points
 THICKNESS = 2.5  # millimetres; thinner slices are averaged up to this
@@ -42,25 +43,28 @@ class Plane:
 class _Axis:
     """One direction of the grid, centred on the liver so that a mirrored scan gets its mirror."""
 
-    def __init__(self, occupied: Mask, spacing: float) -> None:
-        self.span = _span(occupied)
-        count, width = self.span.stop - self.span.start, STEP / spacing
-        length = int(np.ceil(count / width)) + 2 * _MARGIN
-        centres = (np.arange(length) - (length - 1) / 2) * width + (count - 1) / 2
-        self.pixels = centres + self.span.start  # where each point lies in the image
-        self.shares = _overlap(np.arange(count) - centres[:, None], width)
+    def __init__(self, span: slice, size: int, spacing: float) -> None:
+        self._width = STEP / spacing
+        length = int(np.ceil((span.stop - span.start) / self._width)) + 2 * _MARGIN
+        middle = (span.start + span.stop - 1) / 2
+        self._pixels = middle + (np.arange(length) - (length - 1) / 2) * self._width
+        offsets = np.arange(size) - self._pixels[:, None]
+        self.from_image = _overlap(offsets, self._width)  # (points, pixels)
+        self.to_image = _overlap(offsets.T / self._width, 1)  # linear interpolation
         sigmas = (BLURS / STEP)[:, None, None]
         distances = np.abs(np.arange(length) - np.arange(length)[:, None]) / sigmas
         weights = np.exp(-0.5 * distances**2) * (distances <= 3.5) / (sigmas * np.sqrt(2 * np.pi))
         self.blurs = weights.astype(np.float32)
 
-    def to_pixels(self, points: Floats) -> Floats:
-        return np.asarray(np.interp(points, np.arange(len(self.pixels)), self.pixels))
+    def __len__(self) -> int:
+        return len(self._pixels)
 
-    def interpolation(self, count: int) -> Floats:
-        """The matrix that carries values from the grid to this many of the image's pixels."""
-        width = self.pixels[1] - self.pixels[0]
-        return _overlap((np.arange(count)[:, None] - self.pixels) / width, 1)
+    def to_pixels(self, points: Floats) -> Floats:
+        return np.asarray(self._pixels[0] + points * self._width)
+
+    def covering(self, span: slice) -> slice:
+        """The points that these pixels reach."""
+        return bounding_box(self.from_image[:, span].any(axis=1))[0]
 
 
 class Liver:
@@ -73,11 +77,10 @@ class Liver:
         spacing = (THICKNESS, *(image.spacing or ASSUMED_SPACING))[-3:]
         self._slices_a_plane = THICKNESS / spacing[0]
         self.stride = max(1, round(self._slices_a_plane))  # slices from a plane to the next
-        shadow = self._mask.any(axis=0)
-        self.rows = _Axis(shadow.any(axis=1), spacing[1])
-        self.columns = _Axis(shadow.any(axis=0), spacing[2])
-        inside = self._mask[:, self.rows.span, self.columns.span]
-        self.areas = np.array([np.count_nonzero(plane) for plane in inside])
+        self.areas = np.array([np.count_nonzero(plane) for plane in self._mask])
+        _, rows, columns = bounding_box(self._mask)
+        self.rows = _Axis(rows, mask.shape[-2], spacing[1])
+        self.columns = _Axis(columns, mask.shape[-1], spacing[2])
         self._planes: dict[int, Plane] = {}
         self._level, self._unit, self.grain = self._measure_parenchyma()
 
@@ -106,25 +109,31 @@ class Liver:
             return []
         return [self.plane(other) for other in indices]
 
-    def _resample(self, index: int) -> tuple[Floats, Mask]:
-        """The mean of the liver's pixels round each point, and where they are the majority."""
-        weights = _overlap(np.arange(len(self.areas)) - index, max(1, self._slices_a_plane))
-        totals = np.zeros((2, self.rows.shares.shape[1], self.columns.shares.shape[1]), np.float32)
-        for other in np.flatnonzero(weights):
-            window = other, self.rows.span, self.columns.span
-            inside = self._mask[window] & self._mask[index][window[1:]]
-            totals[0] += weights[other] * np.where(inside, self._pixels[window], 0)
-            totals[1] += weights[other] * inside
-        totals[0] /= np.maximum(totals[1], 1e-6)
-        totals[1] = totals[1] > 0
-        sums, cover = self.rows.shares @ totals @ self.columns.shares.T
-        return sums / np.maximum(cover, 1e-6), cover > 0.499
+    def _resample(self, index: int) -> tuple[Floats, Mask, tuple[slice, slice]]:
+        """The mean of the liver round each point, where it is the majority, and the grid's box."""
+        rows, columns = bounding_box(self._mask[index])
+        box = self.rows.covering(rows), self.columns.covering(columns)
+        inside = self._mask[index, rows, columns]
+        pixels = np.where(inside, self._thickened(index, rows, columns), 0)
+        layers = np.array([pixels, inside], dtype=np.float32)
+        down, across = self.rows.from_image[box[0], rows], self.columns.from_image[box[1], columns]
+        sums, cover = down @ layers @ across.T
+        return sums / np.maximum(cover, 1e-6), cover > 0.499, box
+
+    def _thickened(self, index: int, rows: slice, columns: slice) -> Array:
+        if self._slices_a_plane <= 1:
+            return np.asarray(self._pixels[index, rows, columns])
+        shares = _overlap(np.arange(len(self.areas)) - index, self._slices_a_plane)
+        window = bounding_box(shares > 0)[0], rows, columns
+        weights = shares[window[0], None, None] * self._mask[window]
+        sums = (np.where(weights, self._pixels[window], 0) * weights).sum(axis=0)
+        return np.asarray(sums / np.maximum(weights.sum(axis=0), 1e-6))
 
     def _measure_parenchyma(self) -> tuple[float, float, float]:
         """Its commonest value, Hounsfield units for each of the image's, and its pixel noise."""
         smooth, residuals = [], []
         for index in self.reference_slices:
-            values, mask = self._resample(index)
+            values, mask, _ = self._resample(index)
             smooth.append(self._smooth(values, mask, 2)[mask])
             residuals.append(values[mask] - smooth[-1])
         level, unit = _commonest(np.concatenate(smooth)), 1.0
@@ -134,18 +143,25 @@ class Liver:
         return level, unit, max(unit * robust_spread(np.concatenate(residuals)), 1.0)
 
     def _make_plane(self, index: int) -> Plane:
-        values, mask = self._resample(index)
-        contrast = ((values - self._level) * self._unit).clip(-LARGEST_CONTRAST, LARGEST_CONTRAST)
-        fine = self._smooth(contrast, mask, 0)
-        tissue = _peel(mask, np.abs(fine) < LIVER_LIKE)
+        shape = len(self.rows), len(self.columns)
+        mask, tissue = np.zeros((2, *shape), dtype=bool)
+        contrast, fine = np.zeros((2, *shape), np.float32)
+        blurred = np.zeros((3, len(BLURS), *shape), np.float32)
+        if self.areas[index]:
+            values, inside, box = self._resample(index)
+            values = ((values - self._level) * self._unit).clip(-LARGEST_CONTRAST, LARGEST_CONTRAST)
+            mask[box], contrast[box], fine[box] = inside, values, self._smooth(values, inside, 0)
+            tissue = _peel(mask, np.abs(fine) < LIVER_LIKE)
+            blurred[..., *box] = self._scale_space(values, tissue[box])
+        return Plane(mask, tissue, contrast, fine, support=blurred[0], layers=blurred[1:])
+
+    def _scale_space(self, contrast: Floats, tissue: Mask) -> Floats:
+        """Every blur of the tissue, of its darkness and of its brightness."""
         # Capped, or the gap between two bright vessels would pass for a dark lesion.
         sided = np.maximum(np.stack([-contrast, contrast]), -self.grain - 5) * tissue
-        box = _span(mask.any(axis=1)), _span(mask.any(axis=0))
-        blurred = self._blur(np.stack([tissue, *sided])[:, None, *box], slice(None))
+        blurred = self._blur(np.stack([tissue, *sided])[:, None], slice(None))
         blurred[1:] /= blurred[0] + 0.03  # with little support, fade to the liver's level
-        stack = np.zeros((3, len(BLURS), *mask.shape), np.float32)
-        stack[..., *box] = blurred
-        return Plane(mask, tissue, contrast, fine, support=stack[0], layers=stack[1:])
+        return blurred
 
     def _smooth(self, values: Floats, mask: Mask, blur: int) -> Floats:
         sums, cover = self._blur(np.stack([values * mask, mask]), blur)
@@ -183,11 +199,6 @@ def _eroded(mask: Mask) -> Mask:
     upright = mask[:-2, 1:-1] & mask[1:-1, 1:-1] & mask[2:, 1:-1]
     eroded[1:-1, 1:-1] = upright & mask[1:-1, :-2] & mask[1:-1, 2:]
     return eroded
-
-
-def _span(occupied: Mask) -> slice:
-    indices = np.flatnonzero(occupied)
-    return slice(int(indices[0]), int(indices[-1]) + 1) if indices.size else slice(0, 1)
 
 
 def _overlap(offsets: Array, width: float) -> Floats:

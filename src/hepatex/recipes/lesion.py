@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from hepatex.core.arrays import Floats
+from hepatex.core.classes import ABSENT, class_index
 from hepatex.core.description import Bag, Needs
 from hepatex.core.errors import InputError
 from hepatex.core.exhibits import Exhibit
@@ -22,7 +23,6 @@ from hepatex.learn.bag_network import INNER_FOLDS, BagNetwork
 from hepatex.learn.instance_network import HIDDEN, SHORTLIST
 from hepatex.learn.misvm import MISVM
 from hepatex.recipes import lesion_exhibits
-from hepatex.study.classes import ABSENT, class_index
 
 NORMAL = ABSENT - {"benign", "low"}  # those two still have a lesion to show
 
