@@ -15,8 +15,7 @@ from hepatex.io.segments import Segment, Segmentation
 
 _FEW_VALUES = 8  # up to this many are labels, however they lie
 _MOST_LABELS = 1000
-# The share of a mask's pixels that differ from the next in the row. In a scan most do.
-_ROUGHEST_MASK = 0.4
+_ROUGHEST_MASK = 0.4  # the share of its pixels that differ from the next in the row
 _BLUR_WIDTH = 3  # pixels on each side of an edge
 _PLATEAU = 0.25  # of the mask's height; JPEG's ripples stay within it
 
@@ -73,7 +72,11 @@ def _count_values(values: Array) -> tuple[Array, Array]:
 def _is_scan(values: Array, marked: Mask, labels: Array) -> bool:
     if len(labels) > _MOST_LABELS or (labels != np.round(labels)).any():
         return True
-    lit = marked & (values != labels[0])  # a scan's blank surround need not be zero
+    return is_rough(values, marked & (values != labels[0]))  # a scan's surround need not be zero
+
+
+def is_rough(values: Array, lit: Mask) -> bool:
+    """A scan's values change from pixel to pixel; a mask's only at an edge."""
     changes = np.count_nonzero((values[..., 1:] != values[..., :-1]) & lit[..., 1:])
     return bool(changes > _ROUGHEST_MASK * np.count_nonzero(lit))
 

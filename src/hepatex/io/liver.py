@@ -1,5 +1,6 @@
 """Keeping a liver mask's shape from giving the diagnosis away."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from hepatex.io.segments import Segment, Segmentation
 # With more labels than this it is a map of organs, where the gallbladder and the great veins
 # touch the liver and pass through it in places without being part of it.
 _FEW_LABELS = 4
+_ANATOMY = re.compile("vein|vena|vessel|arter|aorta|duct|gall|kidney|spleen|stomach", re.I)
 _ENCLOSED_ORGAN = 0.5  # the share of its voxels in the liver's holes
 _NOTCH_CONTACT = 0.3  # the share of its outline that borders on the liver
 
@@ -24,12 +26,13 @@ def whole_liver(
     liver = draw(chosen)
     filled = fill_holes(liver)
     present = [segment for segment in segmentation.segments if segment.size != 0]
-    suspects = [segment for segment in present if segment not in chosen]
+    suspects = [s for s in present if s not in chosen and not _ANATOMY.search(s.name or "")]
     if not suspects:
         return filled
     holes, few = filled & ~liver, len(present) <= _FEW_LABELS
-    if not few and not holes.any():
-        return filled
+    if not few:  # spares drawing a hundred organs that are too large for the holes
+        room = np.count_nonzero(holes) / _ENCLOSED_ORGAN
+        suspects = [segment for segment in suspects if (segment.size or 1) <= room]
     inside = []
     for segment in suspects:
         try:

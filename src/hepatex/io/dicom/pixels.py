@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydicom import Dataset, uid
-from pydicom.pixels import apply_color_lut, apply_modality_lut, get_decoder
+from pydicom import Dataset
+from pydicom.pixels import apply_color_lut, apply_modality_lut
 
 from hepatex.core.arrays import Array, Mask
 from hepatex.core.image import Image
 from hepatex.imaging.colour import to_grey
+from hepatex.io.dicom.codecs import decoder_for
 from hepatex.io.dicom.frames import Frame
 from hepatex.io.files import reading
 from hepatex.io.limits import check_shape
@@ -41,24 +42,12 @@ def decode_frames(frames: Sequence[Frame], *, as_mask: bool) -> Image:
 
 def stored_values(frame: Frame) -> Array:
     dataset = frame.dataset
-    syntax = dataset.file_meta.TransferSyntaxUID
+    decoder, plugin = decoder_for(dataset)
     on_disk = dataset.get_item("PixelData", keep_deferred=True)
-    values, _ = get_decoder(syntax).as_array(
-        dataset, index=frame.index, decoding_plugin=_plugin(dataset, syntax)
-    )
+    values, _ = decoder.as_array(dataset, index=frame.index, decoding_plugin=plugin)
     if on_disk is not None and int(dataset.get("NumberOfFrames") or 1) == 1:
         dataset["PixelData"] = on_disk  # or a whole series would be held twice
     return native(values)
-
-
-def _plugin(dataset: Dataset, syntax: uid.UID) -> str:
-    """GDCM decodes everything, but on damaged data it can end the process: it comes last."""
-    plugins = get_decoder(syntax).available_plugins if syntax.is_compressed else ()
-    if dataset.BitsStored > 8 and (
-        syntax == uid.JPEGExtended12Bit or dataset.get("SamplesPerPixel", 1) > 1
-    ):
-        plugins = tuple(name for name in plugins if name != "pillow")
-    return next((name for name in ("pydicom", "pillow", "pyjpegls") if name in plugins), "")
 
 
 def _values(frame: Frame, stored: Array) -> tuple[Array, Mask | None]:

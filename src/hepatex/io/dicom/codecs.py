@@ -1,0 +1,76 @@
+"""A pydicom plugin that decodes the JPEG family with imagecodecs.
+
+GDCM, the usual choice, ends the whole process on some damaged files and cannot read 12-bit JPEG.
+"""
+
+import struct
+from functools import cache
+
+from pydicom import Dataset, uid
+from pydicom.pixels import get_decoder
+from pydicom.pixels.decoders.base import Decoder, DecodeRunner
+
+_SYNTAXES = (
+    uid.JPEGExtended12Bit,
+    uid.JPEGLossless,
+    uid.JPEGLosslessSV1,
+    *uid.JPEGLSTransferSyntaxes,
+    *uid.JPEG2000TransferSyntaxes,
+)
+_END_MARKER = b"\xff\xd9"
+_JPEG_2000_START = b"\xff\x4f\xff\x51"
+
+
+def decoder_for(dataset: Dataset) -> tuple[Decoder, str]:
+    """The decoder and its plugin. Other installed plugins never get a say in the result."""
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax == uid.JPEGBaseline8Bit or (
+        syntax == uid.JPEGExtended12Bit and dataset.BitsStored <= 8
+    ):
+        return get_decoder(syntax), "pillow"
+    if syntax in _SYNTAXES:
+        return _our_decoder(syntax), ""
+    return get_decoder(syntax), "pydicom" if syntax == uid.RLELossless else ""
+
+
+@cache
+def _our_decoder(syntax: uid.UID) -> Decoder:
+    decoder = Decoder(syntax)
+    decoder.add_plugin("imagecodecs", (__name__, "decode_frame"))
+    return decoder
+
+
+def is_available(syntax: str) -> bool:
+    return syntax in _SYNTAXES
+
+
+def decode_frame(data: bytes, runner: DecodeRunner) -> bytes:
+    import imagecodecs
+
+    if runner.transfer_syntax in uid.JPEG2000TransferSyntaxes:
+        _check_jpeg_2000_size(data, runner)
+        pixels = imagecodecs.jpeg2k_decode(data, planar=False)
+        if runner.photometric_interpretation in ("YBR_ICT", "YBR_RCT"):
+            runner.set_option("photometric_interpretation", "RGB")
+    else:
+        if _END_MARKER not in data[-1024:]:  # the decoder would make up the rest
+            raise EOFError("the compressed pixels end early")
+        # With a buffer to fill, a stream that claims more pixels than its header is refused.
+        room = bytearray(2 * runner.rows * runner.columns * runner.samples_per_pixel)
+        if runner.transfer_syntax in uid.JPEGLSTransferSyntaxes:
+            pixels = imagecodecs.jpegls_decode(data, out=room)
+        else:
+            # The same space in and out leaves colour conversion to pydicom.
+            space = "RGB" if runner.samples_per_pixel == 3 else None
+            pixels = imagecodecs.jpeg8_decode(data, colorspace=space, outcolorspace=space, out=room)
+    if pixels.shape[:2] != (runner.rows, runner.columns):
+        raise ValueError("the compressed pixels have another size than the header gives")
+    runner.set_option("planar_configuration", 0)
+    runner.set_option("bits_allocated", 8 * pixels.itemsize)
+    return bytes(pixels.tobytes())
+
+
+def _check_jpeg_2000_size(data: bytes, runner: DecodeRunner) -> None:
+    right, bottom, left, top = struct.unpack_from(">4I", data, data.index(_JPEG_2000_START) + 8)
+    if (bottom - top, right - left) != (runner.rows, runner.columns):
+        raise ValueError("the compressed pixels have another size than the header gives")
