@@ -75,6 +75,7 @@ def compare_calibrations(title, X, labellings, patients):
 if __name__ == "__main__":
     folder = DATA / "fatty-liver-us"
     sheet = pd.read_csv(folder / "cohort.csv")
+    sheet = sheet[sheet["patient"] < "p40"]  # the rest are overlapping cuts of one picture
     X = hff([np.array(Image.open(folder / name)) for name in sheet["image"]]).to_numpy()
     y, patients = (pd.factorize(sheet[column], sort=True)[0] for column in ("label", "patient"))
     by_patient = y[np.unique(patients, return_index=True)[1]]

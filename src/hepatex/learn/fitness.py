@@ -32,7 +32,8 @@ class Fitness:
 
     def hits(self, values: Floats) -> Floats:
         """The number of hits behind each value."""
-        return np.maximum(np.floor(values / self.candidates) + 1, 0)
+        hits: Floats = np.maximum(values // self.candidates + 1, 0)
+        return hits
 
     def best_masks(self) -> Mask:
         """Every mask that has reached the highest value so far, in the order they were seen."""

@@ -81,7 +81,7 @@ class HierarchicalFusion(Selector, stored_as="hierarchical_fusion"):
             )
         return [np.unique([self._position(column) for column in space]) for space in spaces]
 
-    def _position(self, column: object) -> int:
+    def _position(self, column: Any) -> int:
         if isinstance(column, str):
             names = list(getattr(self, "feature_names_in_", ()))
             if column not in names:
@@ -93,4 +93,4 @@ class HierarchicalFusion(Selector, stored_as="hierarchical_fusion"):
                 f"spaces holds {column}; expected a column's name, "
                 f"or its position from 0 to {self.n_features_in_ - 1}."
             )
-        return range(self.n_features_in_).index(column)
+        return int(column)

@@ -102,9 +102,9 @@ def _emit_store(context: Any, code: Any, _: Any, values: Any) -> Any:
 def _emit_transpose(context: Any, code: Any, _: Any, values: Any) -> Any:
     # Processors shuffle cheaply only within groups of four values. So the loads put each 4 x 4
     # square in its place, and two rounds of interleaving turn the squares over.
-    zero = values[1].type(0)
-    source = _address(context, code, *values[:2], zero, ir.VectorType(_INT, 4))
-    target = _address(context, code, *values[2:], zero)
+    zero = context.get_constant(types.intp, 0)
+    source = _address(context, code, values[0], values[1], zero, ir.VectorType(_INT, 4))
+    target = _address(context, code, values[2], values[3], zero)
 
     def gather(row: int, group: int) -> Any:
         places = ((row + down) * WIDTH // 4 + group for down in range(0, WIDTH, 4))

@@ -33,7 +33,7 @@ FINEST_STEPS = 2048
 # A query ranks a row by |row|^2 - 2 query.row, which stays within +-BIAS. Adding BIAS for the
 # query's own patient and -BIAS for the others leaves exactly the rows that may vote below 0.
 BIAS = 2**30
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**22  # of distances held at one time
 
 # Steps of the main kernel need no entry point for Python, which shortens compilation.
 step = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -97,7 +97,8 @@ class NeighbourHits:
         for first in range(0, self.rows.columns.shape[1], block):
             self.workspace.norms[:] = 0
             _walk(route, order, first, self.rows, self.workspace, hits)
-        return hits[1:].sum(axis=1)
+        totals: Ints = hits[1:].sum(axis=1)
+        return totals
 
 
 def _nearest_first(route: Mask) -> Ints:
@@ -136,14 +137,13 @@ def _walk(route: Mask, order: Ints, first: int, rows: _Rows, work: _Workspace, h
         pairs = _pair_changes(route[order[stop - 1]], route[mask], first, strips, rows, work)
         for strip in range(strips):
             cross, query = work.cross[strip], strip * WIDTH
-            _apply_changes(cross, 0, first, work.row_pairs, work.query_pairs, pairs, query)
+            changes = work.row_pairs, work.query_pairs, pairs, query
+            _apply_changes(cross, 0, first, *changes)
             for earlier in range(strip):  # the table is symmetric, and these are up to date
                 transpose(work.cross[earlier], first + query, cross, first + earlier * WIDTH)
-            _apply_changes(
-                cross, first + query, len(cross), work.row_pairs, work.query_pairs, pairs, query
-            )
+            _apply_changes(cross, first + query, len(cross), *changes)
             _find_nearest(cross, work.norms, rows.class_starts, work.nearest)
-            truth = load(rows.labels, 0, first + strip * WIDTH)
+            truth = load(rows.labels, 0, first + query)
             store(hits, mask, 0, load(hits, mask, 0) + (_elect(work.nearest) == truth))
 
 
@@ -189,7 +189,8 @@ def _apply_changes(
     pairs: int,
     query: int,
 ) -> None:
-    # Four rows at a time, so that their sums stay in registers.
+    """Update rows `start` to `stop` of a strip, four at a time so that sums stay in registers."""
+    # Here and below, max(0, ...) shows the compiler that no index counts from the end.
     for tile in range(max(0, start) // 4, stop // 4):
         row = 4 * tile
         a, b = load(cross, row, 0), load(cross, row + 1, 0)
@@ -237,6 +238,7 @@ def _elect(nearest: Array) -> Lanes:
             for rival in range((label + 1) * MAJORITY, len(nearest)):
                 ahead = ahead + (load(nearest, rival, 0) < rank)
             votes = votes + ((ahead < repeat(NEIGHBOURS)) & (rank < repeat(0)))
+        # Labels rise, so the last class to take the lead is the largest.
         winner = larger(winner, repeat(-2) + (most < votes) * repeat(label + 2))
         most = larger(most, votes)
     return winner

@@ -38,7 +38,8 @@ def spin_roulette(values: Floats, couples: int, random: np.random.Generator) -> 
     """(2, couples) parents, each drawn in proportion to its value. Values under 0 count as 0."""
     slots = values.clip(min=0)
     edges = np.cumsum(slots if slots.any() else np.ones(len(slots)))
-    return np.searchsorted(edges, edges[-1] * random.random((2, couples)), side="right")
+    parents: Ints = np.searchsorted(edges, edges[-1] * random.random((2, couples)), side="right")
+    return parents
 
 
 def cross_two_points(
