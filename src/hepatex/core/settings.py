@@ -4,6 +4,7 @@ import json
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
@@ -45,9 +46,9 @@ def share_settings(kinds: Mapping[str, type[Any]], values: Mapping[str, Any]) ->
     }
 
 
-def build_settings(kind: type[Any], values: Mapping[str, Any]) -> Any:
+def build_settings(kind: type, values: Mapping[str, Any]) -> Any:
     """An instance of a settings dataclass, with every value checked against its annotation."""
-    hints = get_type_hints(kind, include_extras=True)
+    hints = _hints(kind)
     for key in values:
         if key not in hints:
             raise unknown("setting", key, hints)
@@ -56,11 +57,17 @@ def build_settings(kind: type[Any], values: Mapping[str, Any]) -> Any:
 
 def explain_settings(settings: Any) -> list[tuple[str, str, str]]:
     """Each setting's name, its value as `--set` would take it, and what it does."""
-    hints = get_type_hints(type(settings), include_extras=True)
+    kind: type = type(settings)
+    hints = _hints(kind)
     return [
         (field.name, _as_text(getattr(settings, field.name)), _purpose(hints[field.name]))
         for field in fields(settings)
     ]
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from scipy import ndimage
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.exhibits import Picture
 from hepatex.core.image import Region
+from hepatex.imaging.boxes import bounding_box
 
 LIVER_WINDOW = (-60.0, 240.0)
 # A larger picture that is its own region is a whole frame, with lettering towards its edges.
@@ -75,9 +76,7 @@ def paint(picture: Picture, side: int | None = None) -> Image.Image:
 
 
 def _window(mask: Mask, margin: float) -> tuple[slice, ...]:
-    (bounds,) = ndimage.find_objects(mask.view(np.uint8)) or [
-        tuple(slice(0, n) for n in mask.shape)
-    ]
+    bounds = bounding_box(mask if mask.any() else ~mask)
     extras = [round(margin * (bound.stop - bound.start)) for bound in bounds]
     return tuple(
         slice(max(bound.start - extra, 0), bound.stop + extra)

@@ -95,12 +95,17 @@ def class_scores(classifier: Classifier, X: Any) -> Floats:
 def _as_class_scores(classifier: Classifier, output: Any) -> Floats:
     scores = np.asarray(output, dtype=float)
     if not hasattr(classifier, "decision_function"):
-        return np.log(scores + VOTE_FLOOR)
+        return np.asarray(np.log(scores + VOTE_FLOOR))
     return np.column_stack([-scores, scores]) / 2 if scores.ndim == 1 else scores
 
 
 def _medians(X: Floats) -> Floats:
-    return np.asarray(np.ma.median(np.ma.masked_invalid(X), axis=0).filled(0.0))
+    """Of each column's finite values; 0 for a column that has none."""
+    known = np.isfinite(X)
+    medians = np.median(np.where(known, X, 0), axis=0)
+    for column in np.flatnonzero(known.any(axis=0) & ~known.all(axis=0)):
+        medians[column] = np.median(X[known[:, column], column])
+    return np.asarray(medians)
 
 
 def _platt(scores: Floats, y: Ints, groups: Ints) -> tuple[float, Floats]:

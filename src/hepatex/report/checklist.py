@@ -73,7 +73,7 @@ def _about_models(findings: Findings) -> list[list[str]]:
             "Class imbalance",
             "30",
             "13",
-            "Folds were balanced by class, and probabilities calibrated to the training prevalence.",
+            "Folds were balanced by class; probabilities follow the training prevalence.",
         ],
         ["Confounders", "36", "", f"Scored alone: {shortcuts}." if shortcuts else AUTHOR],
         ["Output and thresholds", "", "15", output],

@@ -103,7 +103,8 @@ def _save_exhibits(
     sections: Sequence[Section], folder: Path, workshop: Workshop, *, simulated: bool
 ) -> None:
     """Write each table as CSV and each figure as SVG, and ready them for the page."""
-    figures, calls, taken = [], [], set()
+    figures, calls = [], []
+    taken: set[str] = set()
     for section in sections:
         for item in section.items:
             exhibit = item.exhibit

@@ -104,7 +104,8 @@ def _curve_set(subject: str, sources: dict[str, tuple[HeldOut, int]]) -> list[Ex
     shares = {label: np.mean(held_out.labels == label) for held_out, label in sources.values()}
     prevalence = max(shares.values())
     flat = np.array([0.0, 1.0])
-    chance, policies = {}, {"treat none": (flat, np.zeros(2))}
+    chance: dict[str, curves.Curve] = {}
+    policies: dict[str, curves.Curve] = {"treat none": (flat, np.zeros(2))}
     if len(shares) == 1:
         chance["chance"] = flat, np.full(2, prevalence)
         policies["treat all"] = curves.net_benefit(*next(iter(sources.values())), treat_all=True)

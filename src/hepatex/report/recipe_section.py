@@ -21,8 +21,8 @@ def recipe_exhibits(finding: Finding, findings: Findings) -> list[Exhibit]:
 
 
 def recipe_paragraph(finding: Finding) -> str:
-    recipe = finding.model.recipe
-    text = f"{recipe.summary.rstrip('.')}. Training took {finding.training_seconds[finding.name]:.2g} s a fold"
+    recipe, seconds = finding.model.recipe, finding.training_seconds[finding.name]
+    text = f"{recipe.summary.rstrip('.')}. Training took {seconds:,.2f} s a fold"
     if recipe.reads_scans:
         text += f", and describing {1000 * finding.describing_seconds:,.1f} ms a case"
     return f"{text}." + " A custom recipe saves no model file." * (not recipe.built_in)
@@ -44,11 +44,12 @@ def _baselines(finding: Finding) -> Table:
         "work that it shares. tables/scores.csv has every score with its interval.",
         columns=["Model", "AUC", *measures.values(), f"Lead of {own.name} in AUC", "Training, s"],
         rows=[
-            [each.name, str(each.auc)]
-            + [each.case_scores[measure].value for measure in measures]
-            + [
+            [
+                each.name,
+                str(each.auc),
+                *(each.case_scores[measure].value for measure in measures),
                 None if each is own else str(own.lead_over(each)),
-                f"{finding.training_seconds[each.name]:.2f}",
+                finding.training_seconds[each.name],
             ]
             for each in (own, *finding.baselines)
         ],

@@ -1,5 +1,6 @@
 """The report's first screen: the score, and what it was compared with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ class Line:
 class Summary:
     def __init__(self, findings: Findings) -> None:
         roster, options = findings.training.roster, findings.options
-        self.question = f"{listing(findings.classes, 'or')}?"
+        self.question = f"Telling {listing(findings.classes)} apart"
         self.design = (
             f"{len(roster.cases):,} cases from {roster.patient_count:,} patients; "
             f"{options.folds}-fold cross-validation by patient, {times(options.repeats)}."
@@ -42,8 +43,8 @@ class Summary:
         return round(2 + 95 * (auc - self._lowest) / (1 - self._lowest), 1)
 
 
-def listing(items: tuple[str, ...] | list[str], joint: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
+def listing(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def times(count: int) -> str:

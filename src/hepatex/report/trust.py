@@ -1,10 +1,10 @@
 """The section on whether to believe the scores."""
 
 from itertools import combinations
-
-import numpy as np
+from statistics import fmean
 
 from hepatex.core.exhibits import Exhibit, Table
+from hepatex.study.assessment import Assessment
 from hepatex.study.findings import Findings
 
 
@@ -89,7 +89,7 @@ def _permutations(findings: Findings) -> Table:
                 each.name,
                 each.assessment.auc.value,
                 len(test.aucs),
-                np.mean(test.aucs),
+                fmean(test.aucs),
                 max(test.aucs),
                 test.p,
             ]
@@ -117,13 +117,14 @@ def _centres(findings: Findings) -> Table:
             "Accuracy, left out",
         ],
         rows=[
-            [name, centre.name, centre.patients]
-            + [
-                str(judged.case_scores[measure]) if judged else "not possible"
-                for judged in (centre.mixed, centre.left_out)
-                for measure in ("auc", "accuracy")
-            ]
+            [name, centre.name, centre.patients, *_cells(centre.mixed), *_cells(centre.left_out)]
             for name, centres in studied
             for centre in centres.each
         ],
     )
+
+
+def _cells(judged: Assessment | None) -> list[str]:
+    if judged is None:
+        return ["not possible"] * 2
+    return [str(judged.auc), str(judged.case_scores["accuracy"])]

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from functools import partial
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -15,8 +15,8 @@ from hepatex.study.cache import source_hash
 from hepatex.study.workers import Call
 
 try:
-    from distributed import Client, KilledWorker, wait
-    from distributed.comm import CommClosedError
+    from distributed import Client, KilledWorker
+    from distributed.comm.core import CommClosedError
 except ImportError:
     raise InputError(
         '--scheduler needs Dask. Install it from the hepatex folder with: pip install ".[cluster]"'
@@ -40,16 +40,20 @@ class Cluster:
     def finish(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         waiting = enumerate(calls)
         running: dict[Any, int] = {}
+        finished: SimpleQueue[Any] = SimpleQueue()
         try:
-            for _ in calls:
-                while not (done := next((future for future in running if future.done()), None)):
-                    # Each call carries its data, so only a few wait on the scheduler at a time.
-                    room = max(2 * self._threads() - len(running), 0)
-                    for index, call in islice(waiting, room):
-                        task = partial(_work, call, source_hash())
-                        running[self._client.submit(task, pure=False)] = index
-                    with suppress(TimeoutError):
-                        wait(list(running), timeout=2, return_when="FIRST_COMPLETED")
+            while True:
+                # Each call carries its data, so only a few wait on the scheduler at a time.
+                for index, call in islice(waiting, max(2 * self._threads() - len(running), 0)):
+                    future = self._client.submit(partial(_work, call, source_hash()), pure=False)
+                    running[future] = index
+                    future.add_done_callback(finished.put)
+                if not running:
+                    return
+                try:
+                    done = finished.get(timeout=1)
+                except Empty:
+                    continue
                 yield running.pop(done), done.result()
         except (KilledWorker, CancelledError, CommClosedError) as error:
             raise self._lost(f"lost its work ({type(error).__name__})") from error

@@ -46,7 +46,7 @@ class Intake:
 
     @property
     def row_count(self) -> int:
-        return len({entry.row for entry in (*self.cohort.cases, *self.cohort.problems)})
+        return len(self.cohort.cases) + len({problem.row for problem in self.cohort.problems})
 
     @property
     def left_out(self) -> list[str]:

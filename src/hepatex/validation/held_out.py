@@ -43,9 +43,9 @@ class HeldOut:
         )
 
         def totals(values: Floats) -> Floats:
-            total = np.zeros((len(values), len(first), self.class_count))
-            np.add.at(total, (slice(None), owner), values)
-            return total
+            total = np.zeros((len(first), len(values), self.class_count))
+            np.add.at(total, owner, values.swapaxes(0, 1))
+            return total.swapaxes(0, 1)
 
         means = totals(self.probabilities) / sizes[:, None]
         votes = totals(np.eye(self.class_count)[self.predicted]) if by_vote else 0

@@ -8,8 +8,10 @@ from scipy.special import stdtrit
 
 from hepatex.core.arrays import Floats
 
-# The training variance, as a share of the sampling variance, when one repeat cannot show it.
-ASSUMED_TRAINING_SHARE = 0.6
+# Both come from simulations that refit models. The bound below is seldom reached:
+SHARE_OF_BOUND = 0.7
+# The training variance, as a share of the sampling variance, when one repeat cannot show it:
+ASSUMED_TRAINING_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class Estimate:
             return float(correction * sampling * (1 + ASSUMED_TRAINING_SHARE))
         between_repeats = self.influence.var(axis=0, ddof=1).sum()
         one_repeat = (self.influence**2).sum(axis=1).mean()
-        return float(correction * (sampling + min(self.folds * between_repeats, one_repeat)))
+        bound = min(self.folds * between_repeats, one_repeat)
+        return float(correction * (sampling + SHARE_OF_BOUND * bound))
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:

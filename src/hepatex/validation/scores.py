@@ -98,6 +98,6 @@ def _beaten(scores: Floats, rivals: Floats) -> Floats:
 
 def _estimate(held_out: HeldOut, value: float, influence: Floats, patients: int) -> Estimate:
     owner = np.unique(held_out.groups, return_inverse=True)[1]
-    by_patient = np.array([np.bincount(owner, weights=repeat) for repeat in influence])
+    by_patient = np.array([np.bincount(owner, weights=repeat) for repeat in influence], float)
     folds = int(held_out.folds.max()) + 1 if held_out.refitted else None
     return Estimate(value, by_patient, min(patients, by_patient.shape[1]), folds)
