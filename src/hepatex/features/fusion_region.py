@@ -5,11 +5,13 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from scipy import ndimage
 
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.cohort import Square
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image, Region
+from hepatex.imaging.boxes import bounding_box
 
 SMALLEST_SIDE = 16
 
@@ -95,14 +97,12 @@ def check_size(shape: tuple[int, ...]) -> None:
 
 def deepest_square(mask: Mask, side: int) -> Square:
     """The square centred on the point farthest from the mask's edge, kept inside the frame."""
-    from scipy import ndimage
-
     if side > min(mask.shape):
         raise InputError(
             f"The frame is {mask.shape[0]} x {mask.shape[1]} pixels, too small for a square of "
             f"{side}. Use --set side={min(mask.shape)} or less."
         )
-    (box,) = ndimage.find_objects(mask.astype(np.uint8))
+    box = bounding_box(mask)
     depth = ndimage.distance_transform_edt(np.pad(mask[box], 1))
     # A ridge of equal depth gives the point nearest its middle.
     deepest = np.argwhere(depth == depth.max())

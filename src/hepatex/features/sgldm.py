@@ -5,7 +5,7 @@ Most of the 65,536 cells are empty, so only the occupied ones are visited.
 
 import numpy as np
 
-from hepatex.core.arrays import Array, Floats
+from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.jit import kernel
 from hepatex.features.cooccurrence import PLANE_OFFSETS, count_pairs
 
@@ -27,19 +27,25 @@ MEASURES = (
 SGLDM_NAMES = tuple(f"sgldm_{name}_a{angle:03d}" for name in MEASURES for angle in (0, 45, 90, 135))
 LEVELS = 256
 
+_UNDEFINED = (np.nan,) * len(MEASURES)
 _STEPS = np.array([(0, *offset) for offset in PLANE_OFFSETS])
 _COUNT_LOGS = np.arange(1024) * np.log2(np.maximum(np.arange(1024), 1))
 
 
-def sgldm(regions: Array) -> Floats:
-    """The values of `SGLDM_NAMES` for each of (n, H, W) uint8 regions."""
+def sgldm(regions: Array, mask: Mask | None = None) -> Floats:
+    """The values of `SGLDM_NAMES` for each of (n, H, W) uint8 regions.
+
+    With a mask, only pairs inside it count, and a direction that has none gives NaN.
+    """
     levels = np.add(regions, 1, dtype=np.uint16, order="C")
+    if mask is not None:
+        levels *= mask
     return _sgldm(levels, _STEPS, _COUNT_LOGS).reshape(len(regions), len(SGLDM_NAMES))
 
 
 @kernel
 def _sgldm(levels: Array, steps: Array, logs: Array) -> Array:
-    values = np.empty((len(levels), 13, len(steps)))
+    values = np.empty((len(levels), len(MEASURES), len(steps)))
     counts = np.zeros((LEVELS + 1, LEVELS + 1), np.int32)
     occupied = np.empty(LEVELS**2 + 1, np.uint32)
     for region in range(len(levels)):
@@ -58,7 +64,7 @@ def _measures(counts: Array, occupied: Array, logs: Array) -> tuple[float, ...]:
     squares, log_sum, pairs = 0, 0.0, 0
     for cell in occupied:
         i, j = np.uint16(cell >> 16), np.uint16(cell)
-        count = np.int64(counts[i, j])
+        count = np.int64(counts[i, j]) if i else 0
         counts[i, j] = 0
         of_level[i] += count
         of_level[j] += count
@@ -68,6 +74,8 @@ def _measures(counts: Array, occupied: Array, logs: Array) -> tuple[float, ...]:
         squares += (count * count) << (i == j)
         log_sum += _count_log(count, logs)
         pairs += count
+    if not pairs:
+        return _UNDEFINED
     entropy = np.log2(2 * pairs) - (log_sum + of_difference[0]) / pairs
 
     _, variance, level_entropy = _summary(of_level, 2 * pairs, logs)

@@ -1,0 +1,1 @@
+"""The families of features that the `texture` recipe weighs."""

@@ -1,0 +1,148 @@
+"""A Gaussian process that learns how much to trust each family of features."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.optimize import minimize
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hepatex.core.arrays import Array, Floats, Ints
+from hepatex.learn.base import Estimator, patient_codes
+from hepatex.learn.linear import outlier_fences
+from hepatex.learn.sampling import sample_rows
+from hepatex.learn.scaling import StandardScaler
+from hepatex.learn.svm import squared_distances
+
+# Variances, beside that of all the families together, which starts at 1.
+ROW_NOISE, PATIENT_NOISE, LINEAR_SHARE, OFFSET = 0.5, 0.15, 0.2, 1.0
+# Prior deviations of the log weights: from each other, and of their mean from even shares of 1.
+FAMILY_SPREAD, OVERALL_SPREAD = 1.5, 0.25
+# Time grows with the cube of the rows.
+MOST_ROWS_TO_WEIGH, MOST_ROWS = 600, 3000
+ROWS_AT_ONCE = 1000
+
+
+class FamilyProcess(ClassifierMixin, Estimator, stored_as="family_process"):
+    """Regression of the class indicators on a sum of kernels, one for each family of columns.
+
+    `families` numbers each column's family from 0, or leaves it out with -1. The kernels' weights
+    maximise the marginal likelihood under a prior that pulls them together. A patient's rows
+    share part of their noise, so ten pictures of one liver do not count as ten livers.
+    """
+
+    def __init__(self, families: Sequence[int] | None = None, random_state: Any = None) -> None:
+        self.families = families
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y has one class; expected two or more")
+        patients = patient_codes(groups, len(y))
+        self.low_, self.high_ = outlier_fences(X)
+        self.scaler_ = StandardScaler().fit(np.clip(X, self.low_, self.high_))
+        self.columns_ = self._varying_columns()
+        table = self.standardise(X)
+        indicators = np.eye(len(self.classes_))[labels]
+        self.shares_ = indicators.mean(axis=0)
+        targets = indicators - self.shares_
+
+        few = sample_rows(labels, patients, MOST_ROWS_TO_WEIGH, self.random_state)
+        used = np.array([len(columns) > 0 for columns in self.columns_])
+        self.weights_ = np.zeros(len(used))
+        if used.any():
+            kernels = np.array([kernel for _, kernel in self._kernels(table[few], table[few])])
+            self.weights_[used] = _weigh(kernels, _noise(patients[few]) + OFFSET, targets[few])
+
+        kept = sample_rows(labels, patients, MOST_ROWS, self.random_state)
+        self.rows_ = table[kept]
+        covariance = self._covariance(self.rows_) + _noise(patients[kept])
+        self.coefficients_ = cho_solve(cho_factor(covariance, overwrite_a=True), targets[kept])
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        scores = self._indicators(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> Array:
+        best = self._indicators(X).argmax(axis=1)
+        predicted: Array = self.classes_[best]
+        return predicted
+
+    def _indicators(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        table = self.standardise(validate_data(self, X, dtype=np.float64, reset=False))
+        blocks = np.split(table, range(ROWS_AT_ONCE, len(table), ROWS_AT_ONCE))
+        departures = np.vstack([self._covariance(block) @ self.coefficients_ for block in blocks])
+        indicators: Floats = self.shares_ + departures
+        return indicators
+
+    def _varying_columns(self) -> list[Ints]:
+        count = self.n_features_in_
+        families = np.zeros(count, int) if self.families is None else np.asarray(self.families)
+        if families.shape != (count,):
+            raise ValueError(
+                f"families is {self.families}; expected one for each of {count} columns"
+            )
+        varies = self.scaler_.factor_ > 0
+        return [np.flatnonzero(varies & (families == each)) for each in range(families.max() + 1)]
+
+    def standardise(self, X: Floats) -> Floats:
+        return np.asarray(self.scaler_.transform(np.clip(X, self.low_, self.high_)))
+
+    def _kernels(self, rows: Floats, others: Floats) -> Iterator[tuple[int, Floats]]:
+        """Each family that varies, and its kernel: a Gaussian with a little of the linear one."""
+        for family, columns in enumerate(self.columns_):
+            if len(columns):
+                left, right = (part[:, columns] / np.sqrt(len(columns)) for part in (rows, others))
+                gaussian = np.exp(-0.5 * squared_distances(left, right))
+                yield family, gaussian + LINEAR_SHARE * left @ right.T
+
+    def _covariance(self, rows: Floats) -> Floats:
+        total = np.full((len(rows), len(self.rows_)), OFFSET)
+        for family, kernel in self._kernels(rows, self.rows_):
+            total += self.weights_[family] * kernel
+        return total
+
+
+def _noise(patients: Ints) -> Floats:
+    noise: Floats = PATIENT_NOISE * (patients[:, None] == patients)
+    noise[np.diag_indices_from(noise)] += ROW_NOISE
+    return noise
+
+
+def _weigh(kernels: Floats, rest: Floats, targets: Floats) -> Floats:
+    start = np.zeros(len(kernels))
+    found = minimize(
+        weight_loss, start, (kernels, rest, targets), "L-BFGS-B", jac=True, options={"gtol": 0.05}
+    )
+    weights: Floats = np.exp(found.x) / len(kernels)
+    return weights
+
+
+def weight_loss(
+    logs: Floats, kernels: Floats, rest: Floats, targets: Floats
+) -> tuple[float, Floats]:
+    """The negative log posterior of the log weights, and its gradient.
+
+    The targets' scale is set to its best value. Indicators sum to 1, so one of them is redundant.
+    """
+    weights, free = np.exp(logs) / len(logs), targets.shape[1] - 1
+    factor, _ = cho_factor(np.tensordot(weights, kernels, 1) + rest, overwrite_a=True)
+    solved = cho_solve((factor, False), targets)
+    misfit = np.vdot(solved, targets)
+    loss = free * (len(targets) / 2 * np.log(misfit) + np.log(factor.diagonal()).sum())
+
+    upper = np.triu(lapack.dpotri(factor)[0])
+    inverse = upper + np.triu(upper, 1).T
+    slopes = inverse - len(targets) / misfit * solved @ solved.T
+    gradient = free / 2 * weights * np.tensordot(kernels, slopes, 2)
+
+    pull = (logs - logs.mean()) / FAMILY_SPREAD**2 + logs.mean() / OVERALL_SPREAD**2 / len(logs)
+    return loss + logs @ pull / 2, gradient + pull
