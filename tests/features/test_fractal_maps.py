@@ -115,7 +115,7 @@ def test_padding_stays_out_of_the_liver():
     holed = np.ones(pixels.shape, dtype=bool)
     holed[:, 10:14, 8:20] = False
     np.testing.assert_array_equal(
-        liver_tensor(np.where(holed, pixels, np.nan), np.ones_like(holed), (2, 8, 8), TEXTURE),
+        liver_tensor(np.where(holed, pixels, np.nan), holed, (2, 8, 8), TEXTURE),
         liver_tensor(pixels, holed, (2, 8, 8), TEXTURE),
     )
 

@@ -9,6 +9,7 @@ from scipy import ndimage
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.errors import InputError
 from hepatex.features.fractal_maps import MAP_NAMES, fractal_maps
+from hepatex.imaging.boxes import bounding_box
 
 CHANNELS = ("grey", *MAP_NAMES)
 RIM = 2  # pixels inside the outline, where the liver blurs into what lies round it
@@ -24,15 +25,9 @@ class Texture:
     box_height: int
 
 
-def bounding_box(mask: Mask) -> tuple[slice, ...]:
-    box: tuple[slice, ...] = ndimage.find_objects(mask.view(np.uint8))[0]
-    return box
-
-
 def slice_channels(pixels: Array, mask: Mask, texture: Texture) -> Floats:
     """(5, rows, columns). Grey runs from 0 to 1 and is 0 outside; maps are NaN from the rim out."""
     low, high = texture.window
-    mask = mask & ~np.isnan(pixels)
     grey = np.where(mask, (pixels.astype(np.float32) - low) / (high - low), 0).clip(0, 1)
     inner = ndimage.binary_erosion(mask, iterations=RIM)
     maps = fractal_maps(
@@ -71,7 +66,7 @@ def _check_window(values: Array, window: tuple[float, float]) -> None:
     low, high = window
     if np.count_nonzero((values > low) & (values < high)) < LEAST_IN_WINDOW * len(values):
         raise InputError(
-            f"The liver's median is {np.nanmedian(values):g}, and nearly all of it lies outside "
+            f"The liver's median is {np.median(values):g}, and nearly all of it lies outside "
             f"the grey window {low:g} to {high:g}; expected Hounsfield units. Check the scan and "
             "its mask, or set window=LOW,HIGH."
         )

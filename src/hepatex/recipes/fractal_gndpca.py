@@ -107,12 +107,14 @@ class FractalRecipe(Recipe[FractalSettings]):
                 classifier=MLPClassifier((32,), solver="lbfgs", random_state=seed)
             )
         yield "Back-propagation network", network
-        yield "Fisher discriminant", fitted.refitted(classifier=LinearDiscriminantAnalysis())
+        if len(training) > len(task.classes):  # otherwise no class has any spread
+            yield "Fisher discriminant", fitted.refitted(classifier=LinearDiscriminantAnalysis())
         yield "kNN", fitted.refitted(classifier=KNN(k=5))
         yield "Untuned SVM", fitted.refitted(classifier=DAGSVM())
-        grey = self.estimator(task, seed).set_params(weights=(1.0, 0.0))
-        yield "ACO-SVM, grey alone", grey.fit(training.data, training.labels, training.patients)
-        yield "ACO-SVM, unweighted", fitted.refitted(weights=(0.5, 0.5))
+        if fitted.weights[1]:  # otherwise the recipe is itself grey alone
+            grey = self.estimator(task, seed).set_params(weights=(1.0, 0.0))
+            yield "ACO-SVM, grey alone", grey.fit(training.data, training.labels, training.patients)
+            yield "ACO-SVM, unweighted", fitted.refitted(weights=(0.5, 0.5))
 
     def notes(self, task: Task, fitted: FractalModel, training: Sample, held_out: Sample) -> Notes:
         return pair_notes(fitted, held_out)

@@ -9,7 +9,8 @@ import numpy as np
 from hepatex.core.arrays import Array
 from hepatex.core.exhibits import Exhibit, Gallery, Lines, Picture, Table
 from hepatex.core.recipe import Evidence, Notes, Sample
-from hepatex.features.fractal_tensor import CHANNELS, Texture, bounding_box, slice_channels
+from hepatex.features.fractal_tensor import CHANNELS, Texture, slice_channels
+from hepatex.imaging.boxes import bounding_box
 from hepatex.learn.fractal_model import FractalModel, Part
 from hepatex.learn.gndpca import GNDPCA
 from hepatex.learn.reconstruction import (
