@@ -112,8 +112,6 @@ def _add_series(inventory: Inventory, folder: Path, series: "Series", *, is_alon
     # Ultrasound stills share a series, but each is a case.
     for frame in series.frames[:1] if is_stack else files.values():
         patient_id = str(frame.dataset.get("PatientID") or "").strip()
-        name = str(frame.dataset.get("PatientName") or "")
-        patient_id = str(frame.dataset.get("PatientID") or "").strip()
         inventory.add(
             folder if is_stack else frame.path,
             series=series.name if is_stack and not is_alone else "",

@@ -14,6 +14,7 @@ from hepatex.io.scan import Scan
 from hepatex.io.segments import Segment, Segmentation
 
 _FEW_VALUES = 8  # up to this many are labels, however they lie
+_FAINTEST_IN_JPEG = 32
 _MOST_LABELS = 1000
 _ROUGHEST_MASK = 0.4  # the share of its pixels that differ from the next in the row
 _BLUR_WIDTH = 3  # pixels on each side of an edge
@@ -22,21 +23,32 @@ _PLATEAU = 0.25  # of the mask's height; JPEG's ripples stay within it
 
 def image_segments(mask: Scan, target: Target) -> Segmentation:
     place = partial(target.place, mask.path, grid=mask.grid)
-    return label_map(mask.path, mask.decode_all().pixels, place, mask.names)
+    return label_map(mask.path, mask.decode_all().pixels, place, mask.names, is_lossy=mask.is_lossy)
 
 
 def label_map(
-    path: Path, values: Array, place: Callable[[Mask], Mask], names: Mapping[int, str]
+    path: Path,
+    values: Array,
+    place: Callable[[Mask], Mask],
+    names: Mapping[int, str],
+    *,
+    is_lossy: bool,
 ) -> Segmentation:
     """The segments of a (slices, rows, columns) mask; `place` moves one onto the scan's grid."""
     if values.dtype.kind == "f":
         values = np.nan_to_num(values)
     marked = values != 0
     labels, sizes = _count_values(values[marked])
-    if len(labels) > _FEW_VALUES and (sharp := _sharpened(values, labels)) is not None:
+    if is_lossy and len(labels) and labels[-1] < _FAINTEST_IN_JPEG:
+        raise InputError(
+            f"The mask {shown(path)} is a JPEG with values up to {labels[-1]}, which is too faint "
+            "to tell from JPEG's noise. Save it again from the original, as PNG."
+        )
+    is_many = len(labels) > (1 if is_lossy else _FEW_VALUES)
+    if is_many and (sharp := _sharpened(values, labels)) is not None:
         marked = sharp
         labels, sizes = np.array([_nominal_height(values, sharp)]), np.array([sharp.sum()])
-    elif len(labels) > _FEW_VALUES and _is_scan(values, marked, labels):
+    elif is_many and _is_scan(values, marked, labels):
         raise InputError(
             f"{shown(path)} is not a mask: it has {len(labels):,} different values, from "
             f"{values.min():g} to {values.max():g}, like a scan. A mask is 0 outside the region "

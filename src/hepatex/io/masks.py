@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hepatex.core.arrays import Array, Mask
+from hepatex.core.arrays import Mask
 from hepatex.core.errors import InputError
 from hepatex.io.files import files_under, format_of, natural_key, require_exists, shown, stem
 from hepatex.io.formats import open_scan
@@ -67,7 +67,7 @@ def _open_folder(folder: Path, target: Target) -> Segmentation:
     if volumes := [path for path, kind in formats.items() if kind in ("nifti", "itk")]:
         return _one_file_an_organ(folder, volumes, target)
     if pictures := [path for path, kind in formats.items() if kind == "picture"]:
-        return label_map(folder, _stack_pictures(folder, pictures, target), lambda mask: mask, {})
+        return _one_picture_a_slice(folder, pictures, target)
     raise InputError(f"The folder {shown(folder)} holds no masks in a known format.")
 
 
@@ -84,21 +84,21 @@ def _one_file_an_organ(folder: Path, files: Sequence[Path], target: Target) -> S
     return Segmentation(folder, list(homes), draw)
 
 
-def _stack_pictures(folder: Path, pictures: Sequence[Path], target: Target) -> Array:
-    """One picture for each of the scan's planes, in the scan's order."""
+def _one_picture_a_slice(folder: Path, pictures: Sequence[Path], target: Target) -> Segmentation:
     scan = target.scan
     if len(pictures) != scan.grid.shape[0]:
         raise InputError(
             f"The folder {shown(folder)} has {len(pictures)} pictures, but {shown(scan.path)} has "
             f"{scan.grid.shape[0]} slices. Give one mask for each slice, the empty ones too."
         )
-    planes = []
+    planes, is_lossy = [], False
     for path in pictures[:: _name_direction(folder, scan)]:
         picture = open_scan(path, units="grey", as_mask=True)
         if picture.grid.shape != (1, *scan.grid.shape[1:]):
             raise target.mismatch(path, picture.grid, "has another size than the scan's slices")
         planes.append(picture.decode_all().pixels)
-    return np.concatenate(planes)
+        is_lossy |= picture.is_lossy
+    return label_map(folder, np.concatenate(planes), lambda mask: mask, {}, is_lossy=is_lossy)
 
 
 def _name_direction(folder: Path, scan: Scan) -> int:

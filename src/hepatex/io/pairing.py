@@ -49,11 +49,15 @@ def _whole_key(item: Item) -> tuple[str, ...]:
     return folder_key(item.folders) + loose_key(item.name)
 
 
+def _exact_path(item: Item) -> Hashable:
+    return folder_key(item.folders, is_exact=True), exact_key(item.name)
+
+
 def pair(scans: Sequence[Item], masks: Sequence[Item]) -> dict[Item, list[Item]]:
     """For each mask, the scans that it could belong to under the strictest rule that finds any."""
     by_reference = _index(scans, lambda scan: scan.series_uid)
     by_folder = _index(scans, lambda scan: scan.folders)
-    by_exact_name = _index(scans, lambda scan: (folder_key(scan.folders), exact_key(scan.name)))
+    by_exact_name = _index(scans, _exact_path)
     by_path = _index(scans, _whole_key)
     by_name = _index(scans, lambda scan: loose_key(scan.name))
 
@@ -63,7 +67,7 @@ def pair(scans: Sequence[Item], masks: Sequence[Item]) -> dict[Item, list[Item]]
             [scan for uid in sorted(mask.drawn_on) for scan in by_reference[uid]]
             # A bare mask.nii.gz belongs to the scan beside it.
             or (by_folder[mask.folders] if mask.name and not name else [])
-            or by_exact_name[folder_key(mask.folders), exact_key(mask.name)]
+            or by_exact_name[_exact_path(mask)]
             or by_path[_whole_key(mask)]
             or [scan for scan in by_name[name] if name and _folders_agree(scan, mask)]
         )

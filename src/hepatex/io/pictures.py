@@ -29,6 +29,7 @@ def open_picture(path: Path, units: Units | None, *, as_mask: bool = False) -> S
         check_shape(path, picture.size)
         # The second picture in a camera's MPO file is a preview.
         count = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
+        is_lossy = picture.format in ("JPEG", "MPO")
         first = _frame(path, picture, as_mask)
 
     def frame(index: int) -> Array:
@@ -51,7 +52,7 @@ def open_picture(path: Path, units: Units | None, *, as_mask: bool = False) -> S
         return Image(grey, bit_depth=8 * pixels.itemsize, coloured=coloured)
 
     grid = Grid((count, *first.shape[:2]))
-    return Scan(path=path, grid=grid, decode=decode, is_loop=count > 1)
+    return Scan(path=path, grid=grid, decode=decode, is_loop=count > 1, is_lossy=is_lossy)
 
 
 @contextmanager

@@ -46,11 +46,16 @@ def named_role(path: Sequence[str]) -> Literal["scan", "mask", "either"]:
     return "either" if any(_says(part, ORGAN_WORDS) for part in path[-2:]) else "scan"
 
 
-def folder_key(folders: Sequence[str]) -> Key:
-    """The folders without their roles: imagesTr and labelsTr are both "tr"."""
+def folder_key(folders: Sequence[str], *, is_exact: bool = False) -> Key:
+    """The folders without their roles: imagesTr and labelsTr are both "tr".
+
+    The organ in tumour_masks may be a class, which an exact key keeps, or what is outlined.
+    """
     key = []
     for name in folders:
-        roles = MASK_WORDS | SCAN_WORDS | (ORGAN_WORDS if _says(name, MASK_WORDS) else frozenset())
+        roles = MASK_WORDS | SCAN_WORDS
+        if not is_exact and _says(name, MASK_WORDS):
+            roles |= ORGAN_WORDS
         key += [word for word in words(name) if word not in roles]
     return tuple(key)
 

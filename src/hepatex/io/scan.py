@@ -22,6 +22,7 @@ class Scan:
     # Some planes as a 3-D image in the file's own order. Its spacing is the grid's.
     decode: Callable[[range], Image]
     is_loop: bool = False  # the planes are frames in time, or separate pictures
+    is_lossy: bool = False
     names: Mapping[int, str] = field(default_factory=dict)  # of a label map's values
     # DICOM only, with an entry for each plane:
     instances: tuple[int | None, ...] = ()

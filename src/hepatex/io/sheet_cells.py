@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,7 +70,7 @@ def _text(value: Any) -> str:
 def _find_header(rows: Iterable[Sequence[str]]) -> tuple[int, int, int]:
     """Of the likeliest header: how many of our columns it names, its cells, and its place."""
     scores = [
-        (count_known(row), sum(map(bool, row)), place)
+        (count_known(row), sum(bool(cell.strip()) for cell in row), place)
         for place, row in enumerate(islice(rows, _HEADER_WITHIN))
     ]
     return max(scores, key=lambda score: score[:2], default=(0, 0, 0))
@@ -89,33 +90,34 @@ def _under_header(path: Path, rows: Iterator[list[str]], place: int) -> Table:
 
 
 def _text_table(path: Path) -> Table:
-    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10)
+    # Nearly any bytes pass for Windows text, so that reading comes last.
+    text = str(min(readings, key=lambda reading: reading.encoding == "cp1252", default="\0"))
+    if "\0" in text:
         raise InputError(f"{path.name} is not text that can be read. Save it as CSV UTF-8 or xlsx.")
-    text = _INVISIBLE.sub("", text)
-    headers = {mark: _find_header(_split(path, text, mark, strict=False)) for mark in ",;\t|"}
+    lines = io.StringIO(_INVISIBLE.sub("", text), newline="").readlines()
+    headers = {
+        mark: _find_header(csv.reader(lines[:_HEADER_WITHIN], delimiter=mark)) for mark in ",;\t|"
+    }
     separator = max(headers, key=lambda mark: headers[mark][:2])
-    table = _under_header(path, _split(path, text, separator), headers[separator][2])
+    table = _under_header(path, _split(path, lines, separator), headers[separator][2])
     return Table(table.header, table.rows, decimal_comma=separator == ";")
 
 
-def _split(path: Path, text: str, separator: str, *, strict: bool = True) -> Iterator[list[str]]:
-    """With `strict`, a quote left open is an error, since it swallows the rows after it."""
-    # Spaces after a closing quote are harmless, but the strict reader would stop at them.
-    text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    done = 0
+def _split(path: Path, lines: Sequence[str], separator: str) -> Iterator[list[str]]:
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader, start, number = parse(lines), 0, 1
     try:
         for row in reader:
-            done += 1
+            if reader.line_num > start + 1:  # a note over several lines, or swallowed rows
+                next(parse(lines[start : reader.line_num], strict=True))
+            start, number = reader.line_num, number + 1
             yield [unguard(cell.strip()) for cell in row]
     except csv.Error as error:
-        if strict:
-            raise InputError(
-                f"Row {done + 1} of {path.name} has a stray quotation mark ({error}). "
-                'Close it, or write one inside a quoted cell twice: "".'
-            ) from error
+        raise InputError(
+            f"Row {number} of {path.name} has a stray quotation mark ({error}). "
+            'Close it, or write one inside a quoted cell twice: "".'
+        ) from error
 
 
 def _workbook_table(path: Path) -> Table:

@@ -28,7 +28,7 @@ COLUMNS = {
 
 def name_key(name: str) -> str:
     """What is left of a name without its case, spaces and separators."""
-    return re.sub(r"[\s_.\-#*:]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_.\-#*:\"]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 _OWN_NAMES = {name_key(column): column for column in COLUMNS}
