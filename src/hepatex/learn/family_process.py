@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,10 +18,9 @@ from hepatex.learn.sampling import sample_rows
 from hepatex.learn.scaling import StandardScaler
 from hepatex.learn.svm import squared_distances
 
-# Variances, beside that of all the families together, which starts at 1.
+# Variances, beside that of all the families together, which is 1.
 ROW_NOISE, PATIENT_NOISE, LINEAR_SHARE, OFFSET = 0.5, 0.15, 0.2, 1.0
-# Prior deviations of the log weights: from each other, and of their mean from even shares of 1.
-FAMILY_SPREAD, OVERALL_SPREAD = 1.5, 0.25
+FAMILY_SPREAD = 1.5  # the prior's standard deviation for a family's log weight
 # Time grows with the cube of the rows.
 MOST_ROWS_TO_WEIGH, MOST_ROWS = 600, 3000
 ROWS_AT_ONCE = 1000
@@ -122,7 +122,7 @@ def _weigh(kernels: Floats, rest: Floats, targets: Floats) -> Floats:
     found = minimize(
         weight_loss, start, (kernels, rest, targets), "L-BFGS-B", jac=True, options={"gtol": 0.05}
     )
-    weights: Floats = np.exp(found.x) / len(kernels)
+    weights: Floats = softmax(found.x)
     return weights
 
 
@@ -131,9 +131,10 @@ def weight_loss(
 ) -> tuple[float, Floats]:
     """The negative log posterior of the log weights, and its gradient.
 
-    The targets' scale is set to its best value. Indicators sum to 1, so one of them is redundant.
+    The weights sum to 1: if their sum were free, near-copies among the rows would drive out the
+    noise. The targets' scale is set to its best value. One of the indicators is redundant.
     """
-    weights, free = np.exp(logs) / len(logs), targets.shape[1] - 1
+    weights, free = softmax(logs), targets.shape[1] - 1
     factor, _ = cho_factor(np.tensordot(weights, kernels, 1) + rest, overwrite_a=True)
     solved = cho_solve((factor, False), targets)
     misfit = np.vdot(solved, targets)
@@ -142,7 +143,8 @@ def weight_loss(
     upper = np.triu(lapack.dpotri(factor)[0])
     inverse = upper + np.triu(upper, 1).T
     slopes = inverse - len(targets) / misfit * solved @ solved.T
-    gradient = free / 2 * weights * np.tensordot(kernels, slopes, 2)
+    by_weight = free / 2 * np.tensordot(kernels, slopes, 2)
+    gradient = weights * (by_weight - weights @ by_weight)
 
-    pull = (logs - logs.mean()) / FAMILY_SPREAD**2 + logs.mean() / OVERALL_SPREAD**2 / len(logs)
+    pull = logs / FAMILY_SPREAD**2
     return loss + logs @ pull / 2, gradient + pull

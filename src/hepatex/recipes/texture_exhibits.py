@@ -21,9 +21,9 @@ def _family_weights(evidence: Evidence) -> Bars:
     return Bars(
         title="Weight of each family",
         caption="Learned in each training fold, then averaged. Much weight on the outline means "
-        "that the way the masks were drawn carries the diagnosis.",
+        "that the masks' shapes carry the diagnosis: ask whether whoever drew them knew it.",
         value_label="Share of the kernel",
-        values={family: float(weight / weights.sum()) for family, weight in named if weight > 0},
+        values={family: float(weight) for family, weight in named if weight > 0},
     )
 
 
@@ -37,7 +37,7 @@ def _clearest_features(evidence: Evidence) -> Table:
         caption="Each class's mean, in standard deviations from the mean of all cases. Picked on "
         "the whole cohort: a description, not a test.",
         columns=["Feature", *task.classes],
-        rows=[[task.columns[each], *means[:, each].round(2).tolist()] for each in clearest],
+        rows=[[task.columns[each], *means[:, each].tolist()] for each in clearest],
     )
 
 
