@@ -2,74 +2,146 @@
 
 import numpy as np
 
-from hepatex.core.arrays import Array, Floats
+from hepatex.core.arrays import Array, Floats, Ints, Mask
 from hepatex.core.description import Describer, NoSettings, Vector
 from hepatex.core.errors import InputError
 from hepatex.core.image import Region
+from hepatex.core.jit import kernel
 
-MEASURES = (
-    *("mean", "var", "skew", "kurt", "median", "min", "p10", "p90", "max", "iqr", "range"),
-    *("mad", "rmad", "medad", "cov", "qcod", "energy", "rms"),
-)
-_QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+_PERCENTS = (10, 25, 50, 75, 90)
+_BUCKETS = 2048
 
 
-def tally(values: Array) -> tuple[Floats, Floats]:
-    """The distinct values in rising order, and how often each occurs."""
-    distinct, counts = np.unique(values, return_counts=True)
-    return distinct.astype(np.float64), counts.astype(np.float64)
-
-
-def statistics(values: Floats, counts: Floats) -> dict[str, float]:
-    """`MEASURES` of a tally.
+def statistics(values: Floats, counts: Floats | None = None) -> dict[str, float]:
+    """Of float64 values, or of rising values that each occur `counts` times.
 
     A flat region has skewness and kurtosis 0, as the IBSI defines them. A ratio whose divisor
     is 0 is NaN, and so is the robust deviation when no value lies within its percentiles.
     """
-    shares = counts / counts.sum()
-    mean = shares @ values
-    deviations = values - mean
-    squares = deviations * deviations
-    variance = shares @ squares
-    p10, p25, median, p75, p90 = _quantiles(values, counts)
-    energy = counts @ (values * values)
-    central = slice(values.searchsorted(p10), values.searchsorted(p90, side="right"))
+    size = len(values) if counts is None else int(counts.sum())
+    least, p10, p25, median, p75, p90, most = _percentiles(values, counts, size)
+    # Summing equal values would leave a rounding error for a spread.
+    mean = least if least == most else _mean_between(values, counts, least, most)
+    variance, third, fourth, deviation, median_deviation = _moments(values, counts, mean, median)
     return {
         "mean": mean,
         "var": variance,
-        "skew": shares @ (squares * deviations) / variance**1.5 if variance else 0.0,
-        "kurt": shares @ (squares * squares) / variance**2 - 3 if variance else 0.0,
+        "skew": third / variance**1.5 if variance else 0.0,
+        "kurt": fourth / variance**2 - 3 if variance else 0.0,
         "median": median,
-        "min": values[0],
+        "min": least,
         "p10": p10,
         "p90": p90,
-        "max": values[-1],
+        "max": most,
         "iqr": p75 - p25,
-        "range": values[-1] - values[0],
-        "mad": shares @ np.abs(deviations),
-        "rmad": _mean_deviation(values[central], counts[central]),
-        "medad": shares @ np.abs(values - median),
-        "cov": np.sqrt(variance) / mean if mean else np.nan,
+        "range": most - least,
+        "mad": deviation,
+        "rmad": _deviation_between(values, counts, p10, p90) if p10 < p90 else 0.0,
+        "medad": median_deviation,
+        "cov": variance**0.5 / mean if mean else np.nan,
         "qcod": (p75 - p25) / (p75 + p25) if p75 + p25 else np.nan,
-        "energy": energy,
-        "rms": np.sqrt(energy / counts.sum()),
+        "energy": (variance + mean * mean) * size,
+        "rms": (variance + mean * mean) ** 0.5,
     }
 
 
-def _quantiles(values: Floats, counts: Floats) -> Floats:
-    """What NumPy's linear rule gives for the untallied values."""
-    ends = counts.cumsum()
-    ranks = _QUANTILES * (ends[-1] - 1)
-    below = values[ends.searchsorted(np.floor(ranks), side="right")]
-    above = values[ends.searchsorted(np.ceil(ranks), side="right")]
-    return below + (above - below) * (ranks % 1)
+def _percentiles(values: Floats, counts: Floats | None, size: int) -> list[float]:
+    """The least value, `_PERCENTS` by NumPy's linear rule, and the greatest."""
+    places = [divmod(percent * (size - 1), 100) for percent in _PERCENTS]
+    ranks = np.array([rank + up for rank, part in places for up in (0, part > 0)])
+    least, most = float(values.min()), float(values.max())
+    if counts is None:
+        found = ranked(values, ranks, least, most).tolist()
+    else:
+        found = values[counts.cumsum().searchsorted(ranks, side="right")].tolist()
+    pairs = zip(found[::2], found[1::2], places, strict=True)
+    return [least, *(low + (high - low) * part / 100 for low, high, (_, part) in pairs), most]
 
 
-def _mean_deviation(values: Floats, counts: Floats) -> float:
-    if not len(values):
-        return np.nan
-    shares = counts / counts.sum()
-    return float(shares @ np.abs(values - shares @ values))
+def ranked(values: Floats, ranks: Ints, least: float, most: float) -> Floats:
+    """`np.sort(values)[ranks]` for rising ranks, sorting only the values that are near them."""
+    if least == most:
+        return np.full(len(ranks), least)
+    near, places = _near_ranks(values, ranks, least, (_BUCKETS - 1) / (most - least))
+    near.sort()
+    return near[places]
+
+
+@kernel
+def _near_ranks(values: Floats, ranks: Ints, least: float, scale: float) -> tuple[Floats, Ints]:
+    """The values in the buckets that hold the ranks, and the same ranks among those values."""
+    buckets = np.empty(len(values), np.uint16)
+    for index in range(len(values)):
+        buckets[index] = np.int32((values[index] - least) * scale) & (_BUCKETS - 1)
+    sizes, wanted = np.zeros(_BUCKETS, np.int64), np.zeros(_BUCKETS, np.uint8)
+    for bucket in buckets:
+        sizes[bucket] += 1
+    places, passed, skipped, done = ranks.copy(), 0, 0, 0
+    for bucket in range(_BUCKETS):
+        passed += sizes[bucket]
+        while done < len(ranks) and ranks[done] < passed:
+            wanted[bucket] = 1
+            places[done] -= skipped
+            done += 1
+        skipped += 0 if wanted[bucket] else sizes[bucket]
+    near, count = np.empty(len(values) - skipped + 1), np.uint64(0)
+    for index in range(len(values)):
+        near[count] = values[index]
+        count += wanted[buckets[index]]
+    return near[:-1], places
+
+
+@kernel(fastmath={"reassoc"})
+def _moments(
+    values: Floats, counts: Floats | None, mean: float, median: float
+) -> tuple[float, ...]:
+    """The second to fourth central moments, then the mean distances from mean and median."""
+    size = second = third = fourth = from_mean = from_median = 0.0
+    for index in range(len(values)):
+        count = 1.0 if counts is None else counts[index]
+        deviation = values[index] - mean
+        square = deviation * deviation
+        size += count
+        second += count * square
+        third += count * square * deviation
+        fourth += count * square * square
+        from_mean += count * abs(deviation)
+        from_median += count * abs(values[index] - median)
+    return second / size, third / size, fourth / size, from_mean / size, from_median / size
+
+
+@kernel(fastmath={"reassoc"})
+def _mean_between(values: Floats, counts: Floats | None, low: float, high: float) -> float:
+    size = total = 0.0
+    for index in range(len(values)):
+        count = 1.0 if counts is None else counts[index]
+        count = count if (values[index] >= low) & (values[index] <= high) else 0.0
+        size += count
+        total += count * values[index]
+    return total / size
+
+
+@kernel(fastmath={"reassoc"})
+def _deviation_between(values: Floats, counts: Floats | None, low: float, high: float) -> float:
+    mean = _mean_between(values, counts, low, high)
+    size = total = 0.0
+    for index in range(len(values)):
+        count = 1.0 if counts is None else counts[index]
+        count = count if (values[index] >= low) & (values[index] <= high) else 0.0
+        size += count
+        total += count * abs(values[index] - mean)
+    return total / size
+
+
+def have_values(values: Array) -> Mask:
+    """Which of a region's pixels are finite. At least one must be."""
+    finite: Mask = np.isfinite(values)
+    if not finite.any():
+        raise InputError(
+            "The region has no pixel with a value; expected at least one. "
+            "Check that the mask lies on the scan and not on its padding."
+        )
+    return finite
 
 
 class IntensitySet(Describer[NoSettings]):
@@ -79,14 +151,9 @@ class IntensitySet(Describer[NoSettings]):
 
     def describe(self, region: Region) -> Vector:
         values = region.pixels[region.mask]
-        values = values[np.isfinite(values)]
-        if not values.size:
-            raise InputError(
-                "The region has no pixel with a value; expected at least one. "
-                "Check that the mask lies on the scan and not on its padding."
-            )
-        found = statistics(*tally(values))
+        values = values[have_values(values)].astype(np.float64)
+        found = statistics(values)
         return Vector(
-            ("voxel_count", *(f"stat_{measure}" for measure in MEASURES)),
-            np.array([values.size, *(found[measure] for measure in MEASURES)]),
+            ("voxel_count", *(f"stat_{measure}" for measure in found)),
+            np.array([len(values), *found.values()]),
         )

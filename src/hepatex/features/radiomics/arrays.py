@@ -49,7 +49,8 @@ def _checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Mask:
     if labels.dtype == bool:
         return labels
     inside: Mask = labels != 0
-    if inside.any() and np.count_nonzero(labels == labels.max()) != np.count_nonzero(inside):
+    is_binary = labels.dtype.kind == "u" and labels.max() <= 1
+    if not is_binary and inside.any() and np.ptp(labels[inside]) != 0:
         found = ", ".join(f"{value:g}" for value in np.unique(labels)[:8])
         raise InputError(
             f"The mask's values begin {found}; expected 0 and one other. "

@@ -1,5 +1,6 @@
 """IBSI features of one region, in the order of the reference manual."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from hepatex.core.arrays import Array
 from hepatex.core.description import Describer, Vector
 from hepatex.core.image import Region, Units
 from hepatex.core.settings import build_settings
-from hepatex.features.intensity import statistics, tally
+from hepatex.features.intensity import statistics
 from hepatex.features.radiomics.arrays import region_from_arrays
 from hepatex.features.radiomics.autocorrelation import autocorrelation
 from hepatex.features.radiomics.diagnostics import diagnostics
@@ -50,7 +51,15 @@ def ibsi(
     units_matter = checked.spacing is not None or checked.bins is checked.bin_width is None
     region = region_from_arrays(image, mask, spacing, units or (None if units_matter else "grey"))
     vector = ibsi_vector(region, checked)
-    return pd.DataFrame(vector.values[None], columns=vector.names)
+    return pd.DataFrame(vector.values[None], columns=_column_index(vector.names).copy())
+
+
+@lru_cache
+def _column_index(names: tuple[str, ...]) -> "pd.Index":
+    """Checking the names takes pandas as long as a small region's features take."""
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 class IbsiSet(Describer[IbsiSettings]):
@@ -75,7 +84,10 @@ def ibsi_vector(region: Region, settings: IbsiSettings) -> Vector:
         features |= autocorrelation(prepared)
     if "loc" in families:
         features |= intensity_peaks(prepared)
-    features |= _intensity_families(prepared, settings)
+    if "stat" in families:
+        features |= {f"stat_{name}": value for name, value in statistics(prepared.values).items()}
+    if "ivh" in families:
+        features |= volume_histogram(prepared.values, settings)
     if "ih" in families or TEXTURE_FAMILIES.keys() & families:
         levels = _discretise(prepared, settings, region.image.units)
         if "ih" in families:
@@ -84,18 +96,6 @@ def ibsi_vector(region: Region, settings: IbsiSettings) -> Vector:
             grid = LevelGrid(prepared.outline, prepared.kept, levels, int(levels.max()))
             features |= texture(grid, settings)
     return Vector(tuple(features), np.array(list(features.values()), dtype=np.float64))
-
-
-def _intensity_families(prepared: Prepared, settings: IbsiSettings) -> dict[str, float]:
-    if not {"stat", "ivh"} & set(settings.families):
-        return {}
-    values, counts = tally(prepared.values)
-    features = {}
-    if "stat" in settings.families:
-        features |= {f"stat_{name}": value for name, value in statistics(values, counts).items()}
-    if "ivh" in settings.families:
-        features |= volume_histogram(values, counts, settings)
-    return features
 
 
 def _discretise(prepared: Prepared, settings: IbsiSettings, units: Units) -> Array:

@@ -10,6 +10,10 @@ from hepatex.core.arrays import Array, Ints, Mask
 from hepatex.core.jit import kernel
 
 LANES = 16  # vector loops run fastest over a multiple of this
+_LINE_VOXELS = 2048
+
+# For a kernel that allocates nothing and is called very often: numba counts no references in it.
+inner_kernel = kernel(_nrt=False)
 
 
 class FlatMask:
@@ -44,6 +48,14 @@ class FlatMask:
         return np.array([1, *(row + column for row, column in product(rows, (-1, 0, 1)))])
 
     @cached_property
+    def lines(self) -> Ints:
+        """Spans in groups that fit the cache: the first, the one past the last, and their voxels.
+
+        One loop over a whole group is much quicker than a short loop over each span.
+        """
+        return _group(self.lengths)
+
+    @cached_property
     def starts(self) -> Ints:
         """The indices of each span's first voxel, as (spans, axes)."""
         return np.column_stack(np.unravel_index(self.spans[:, 0], self.mask.shape))
@@ -51,6 +63,18 @@ class FlatMask:
     def blank(self, dtype: DTypeLike) -> Array:
         """Flat zeros for every voxel, with room for a loop that runs to `whole_lanes`."""
         return np.zeros(self.mask.size + LANES, dtype)
+
+
+@kernel
+def _group(lengths: Ints) -> Ints:
+    lines, line = np.zeros((len(lengths), 3), np.int64), 0
+    for span in range(len(lengths)):
+        if lines[line, 2] >= _LINE_VOXELS:
+            line += 1
+            lines[line, 0] = span
+        lines[line, 1] = span + 1
+        lines[line, 2] += lengths[span]
+    return lines[: line + 1]
 
 
 @kernel

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from hepatex.core.arrays import Array, Ints
+from hepatex.core.arrays import Array
 from hepatex.features.radiomics.flat_mask import FlatMask
 from hepatex.features.radiomics.neighbours import Neighbourhoods, survey_neighbourhoods
 from hepatex.features.radiomics.zones import Zones, find_zones
 
 
 class LevelGrid:
-    """`levels` is flat, with 0 outside the kept voxels. Families that share a walk share it here."""
+    """`levels` is flat, with 0 outside the kept voxels. A walk that two families need is kept."""
 
     def __init__(
         self, outline: FlatMask, kept: FlatMask, kept_levels: Array, level_count: int
@@ -35,10 +35,6 @@ class LevelGrid:
                 levels = self.kept_levels[start : start + kept.count]
                 yield LevelGrid(outline, kept, levels, self.level_count)
             start += kept.count
-
-    def counters(self, rows: int) -> Ints:
-        """Zeros with a column for each level, and one for 0."""
-        return np.zeros((rows, self.level_count + 1), np.int32)
 
     @cached_property
     def zones(self) -> Zones:

@@ -1,9 +1,13 @@
 """The intensity histogram and intensity-volume histogram families."""
 
+from math import ceil, floor
+from typing import NamedTuple
+
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats
-from hepatex.features.intensity import statistics
+from hepatex.core.jit import kernel
+from hepatex.features.intensity import ranked, statistics
 from hepatex.features.radiomics.matrix import entropy
 from hepatex.features.radiomics.settings import IbsiSettings
 from hepatex.imaging.discretise import EDGE_TOLERANCE
@@ -16,13 +20,21 @@ _HISTOGRAM_MEASURES = (
 _FINE_BINS = 1000
 
 
+class _Bins(NamedTuple):
+    low: float  # the first bin's lower edge
+    width: float
+    number: int
+    first: float  # the intensity that the first bin stands for
+    step: float  # and how much more each next one does
+
+
 def histogram(levels: Array) -> dict[str, float]:
     """With one bin there is no gradient, so those four are NaN."""
-    counts = np.bincount(levels)[1:].astype(np.float64)
-    present = np.flatnonzero(counts)
+    counts = _count_levels(levels, int(levels.max()))
+    present = counts.nonzero()[0]
     found = statistics(present + 1.0, counts[present])
-    modes = np.flatnonzero(counts == counts.max()) + 1
-    found["mode"] = modes[np.abs(modes - found["mean"]).round(9).argmin()]
+    modes = ((counts == counts.max()).nonzero()[0] + 1).tolist()
+    found["mode"] = min(modes, key=lambda level: round(abs(level - found["mean"]), 9))
     found["entropy"] = entropy(counts)
     found["uniformity"] = counts @ counts / len(levels) ** 2
     if len(counts) > 1:
@@ -32,26 +44,33 @@ def histogram(levels: Array) -> dict[str, float]:
     return {f"ih_{measure}": found.get(measure, np.nan) for measure in _HISTOGRAM_MEASURES}
 
 
-def volume_histogram(values: Floats, counts: Floats, settings: IbsiSettings) -> dict[str, float]:
-    """From a tally. The bins are never laid out, so any number of them is cheap.
+@kernel
+def _count_levels(levels: Array, level_count: int) -> Floats:
+    counts = np.zeros(level_count + 1, np.int64)
+    for level in levels:
+        counts[level] += 1
+    return counts[1:].astype(np.float64)
+
+
+def volume_histogram(values: Floats, settings: IbsiSettings) -> dict[str, float]:
+    """The bins are never laid out, so any number of them is cheap.
 
     Where even the top bin holds more than the fraction of the volume, its intensity is given.
     """
-    low, width, bins, first, step = _binning(values, settings)
-    below = np.concatenate([[0], counts.cumsum()])
+    least, most = float(values.min()), float(values.max())
+    low, width, bins, first, step = _binning(values, least, most, settings)
 
     def volume_from(fraction: float) -> float:
-        first_bin = np.ceil(fraction * (bins - 1) - EDGE_TOLERANCE)
-        edge = low + (first_bin - EDGE_TOLERANCE) * width
-        return float(1 - below[values.searchsorted(edge)] / below[-1])
+        first_bin = ceil(fraction * (bins - 1) - EDGE_TOLERANCE)
+        return np.count_nonzero(values >= low + (first_bin - EDGE_TOLERANCE) * width) / len(values)
 
-    def intensity_above(fraction: float) -> float:
-        last_left_out = values[below.searchsorted((1 - fraction) * below[-1] - 1e-6) - 1]
-        next_bin = np.floor((last_left_out - low) / width + EDGE_TOLERANCE) + 1
-        return float(first + step * min(next_bin, bins - 1))
+    def intensity_above(value: float) -> float:
+        return first + step * min(floor((value - low) / width + EDGE_TOLERANCE) + 1, bins - 1)
 
+    # The greatest value that must be left out for at most this share of the volume to remain.
+    ranks = np.array([len(values) - 1 - percent * len(values) // 100 for percent in (90, 10)])
+    i90, i10 = map(intensity_above, ranked(values, ranks, least, most))
     v10, v90 = volume_from(0.1), volume_from(0.9)
-    i10, i90 = intensity_above(0.1), intensity_above(0.9)
     return {
         "ivh_v10": v10,
         "ivh_v90": v90,
@@ -62,20 +81,25 @@ def volume_histogram(values: Floats, counts: Floats, settings: IbsiSettings) -> 
     }
 
 
-def _binning(values: Floats, settings: IbsiSettings) -> tuple[float, float, float, float, float]:
-    """The bins' lowest edge, width and number; the first one's intensity and the step to the next."""
-    least, most = values[0], values[-1]
-    if settings.ivh_bins is not None:
-        bins = settings.ivh_bins
-        return (
-            (least, (most - least) / bins, bins, 1, 1) if most > least else (least, 1, 1, bins, 1)
-        )
+def _binning(values: Floats, least: float, most: float, settings: IbsiSettings) -> _Bins:
+    if (count := settings.ivh_bins) is not None:
+        if least == most:
+            return _Bins(least, 1, 1, first=count, step=1)
+        return _Bins(least, (most - least) / count, count, first=1, step=1)
     low, high = settings.range or (least, most)
     width = settings.ivh_bin_width
     if low == high:
-        return low, 1, 1, low, 1
-    if width is None and (values == np.rint(values)).all():
-        low, high = np.ceil(low), np.floor(high)
-        return low, 1, high - low + 1, low, 1
+        return _Bins(low, 1, 1, first=low, step=1)
+    if width is None and least.is_integer() and _all_whole(values):
+        return _Bins(ceil(low), 1, floor(high) - ceil(low) + 1, first=ceil(low), step=1)
     width = width or (high - low) / _FINE_BINS
-    return low, width, np.ceil((high - low) / width - EDGE_TOLERANCE), low + width / 2, width
+    count = max(ceil((high - low) / width - EDGE_TOLERANCE), 1)
+    return _Bins(low, width, count, first=low + width / 2, step=width)
+
+
+@kernel
+def _all_whole(values: Floats) -> bool:
+    fractions = 0
+    for index in range(len(values)):
+        fractions += values[index] != np.floor(values[index])
+    return not fractions

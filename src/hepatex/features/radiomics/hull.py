@@ -4,11 +4,13 @@ Lattice points lie in common planes so often that a floating-point hull spends m
 merging facets. Whole numbers make every test exact, and spacing cannot change which points count.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hepatex.core.arrays import Array, Ints
+from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.jit import kernel
-from hepatex.features.radiomics.flat_mask import FlatMask
+from hepatex.features.radiomics.flat_mask import FlatMask, inner_kernel
 
 _NONE = -1
 # The columns of the table of faces. Side n runs from corner n to the next; `_ACROSS + n` is the
@@ -22,32 +24,55 @@ _TETRAHEDRON = np.array(
 )
 
 
-def hull_polygon(flat: FlatMask) -> Ints:
-    """The corners of a picture's hull in order, as (corners, 2)."""
+class Hull(NamedTuple):
+    corners: Floats
+    size: float  # volume, or in a picture area
+    boundary: float  # area, or in a picture perimeter
+
+
+def planar_hull(flat: FlatMask, spacing: Floats) -> Hull:
     points = _candidates(flat)
     points = points[np.lexsort(points.T[::-1])]
-    return points[_plane_corners(np.column_stack([np.zeros(len(points), int), points]))]
+    corners = points[_plane_corners(points), 1:] * (spacing / 2)
+    sides = np.concatenate([corners[1:], corners[:1]]) - corners
+    area = abs(corners[:, 0] @ sides[:, 1] - corners[:, 1] @ sides[:, 0]) / 2
+    return Hull(corners, area, np.hypot(*sides.T).sum())
 
 
-def hull_triangles(flat: FlatMask) -> tuple[Ints, Ints]:
-    """A volume's points, and the three of them in each face of their hull."""
+def solid_hull(flat: FlatMask, spacing: Floats) -> Hull:
     points = np.concatenate([2 * flat.starts[0] + _SEED, _candidates(flat)])
     faces = _quickhull(points)
-    return points, faces[faces[:, _STATE] == _LIVE, :_ACROSS]
+    faces = faces[faces[:, _STATE] == _LIVE]
+    corners = points[np.bincount(faces[:, :_ACROSS].ravel()).nonzero()]
+    # A normal is twice its face's area, and an offset six times the volume back to the origin.
+    half = spacing / 2
+    areas = np.sqrt(faces[:, _PLANE : _PLANE + 3] ** 2 @ (half.prod() / half) ** 2) / 2
+    return Hull(corners * half, faces[:, _PLANE + 3].sum() * half.prod() / 6, areas.sum())
 
 
 def _candidates(flat: FlatMask) -> Ints:
-    """The mesh's points on those voxels that are corners of their own slice's hull."""
-    dimensions = flat.mask.ndim
+    """The mesh's (plane, row, column) points on voxels that are corners of their slice's hull."""
     ends = np.zeros((2 * len(flat.spans), 3), np.int64)
-    ends[:, -dimensions:] = flat.starts.repeat(2, axis=0)
+    ends[:, -flat.mask.ndim :] = flat.starts.repeat(2, axis=0)
     ends[1::2, -1] += flat.lengths - 1
-    corners = _plane_corners(ends)
-    moves = np.concatenate([np.eye(dimensions, dtype=int), -np.eye(dimensions, dtype=int)])
-    voxels = flat.spans.ravel()[corners] - corners % 2
-    corner, move = np.nonzero(~flat.mask.ravel()[voxels[:, None] + moves @ flat.mask.strides])
-    points: Ints = 2 * ends[corners[corner], -dimensions:] + moves[move]
-    return points
+    steps = np.array([flat.plane_step, flat.row_step, 1])
+    return _exposed_faces(flat.mask.ravel(), ends[_plane_corners(ends)], steps)
+
+
+@kernel
+def _exposed_faces(mask: Array, voxels: Ints, steps: Ints) -> Ints:
+    points, count = np.empty((6 * len(voxels), 3), np.int64), 0
+    for voxel in voxels:
+        index = voxel[0] * steps[0] + voxel[1] * steps[1] + voxel[2]
+        if steps[0] and mask[index - steps[0]] and mask[index + steps[0]]:
+            continue  # between two others, so no corner
+        for axis in range(3):
+            for way in (-1, 1):
+                if not mask[index + way * steps[axis]]:
+                    for other in range(3):
+                        points[count, other] = 2 * voxel[other] + way * (other == axis)
+                    count += 1
+    return points[:count]
 
 
 @kernel
@@ -67,12 +92,12 @@ def _plane_corners(points: Ints) -> Ints:
                     size -= 1
                 chain[size] = point
                 size += 1
-            size -= 1  # it begins the other half
+            size -= way < 0 or last > first  # it begins the other half
         first = last + 1
     return chain[:size]
 
 
-@kernel
+@inner_kernel
 def _turn(points: Array, a: int, b: int, c: int) -> int:
     one: int = (points[b, 1] - points[a, 1]) * (points[c, 2] - points[a, 2])
     other: int = (points[b, 2] - points[a, 2]) * (points[c, 1] - points[a, 1])
@@ -117,7 +142,7 @@ def _quickhull(points: Ints) -> Ints:
     return faces[:used]
 
 
-@kernel
+@inner_kernel
 def _make_face(points: Array, faces: Array, face: int, a: int, b: int, c: int) -> None:
     faces[face, _CORNER], faces[face, _CORNER + 1], faces[face, _CORNER + 2] = a, b, c
     faces[face, _WAITING], faces[face, _STATE] = _NONE, _LIVE
@@ -130,7 +155,7 @@ def _make_face(points: Array, faces: Array, face: int, a: int, b: int, c: int) -
     faces[face, _PLANE + 3] = offset
 
 
-@kernel
+@inner_kernel
 def _height(points: Array, faces: Array, face: int, point: int) -> int:
     height: int = -faces[face, _PLANE + 3]
     for axis in range(3):
@@ -138,7 +163,7 @@ def _height(points: Array, faces: Array, face: int, point: int) -> int:
     return height
 
 
-@kernel
+@inner_kernel
 def _next_with_points(faces: Array, after: int) -> int:
     for start, stop in (after, len(faces)), (0, after):
         for face in range(start, stop):
@@ -147,7 +172,7 @@ def _next_with_points(faces: Array, after: int) -> int:
     return _NONE
 
 
-@kernel
+@inner_kernel
 def _farthest(points: Array, faces: Array, face: int, following: Array) -> int:
     point: int = faces[face, _WAITING]
     farthest, greatest = point, 0
@@ -159,7 +184,7 @@ def _farthest(points: Array, faces: Array, face: int, following: Array) -> int:
     return farthest
 
 
-@kernel
+@inner_kernel
 def _faces_seen(points: Array, faces: Array, face: int, apex: int, seen: Array) -> int:
     """Mark and list the faces that the apex is above, spreading from one of them."""
     seen[0], faces[face, _STATE] = face, _SEEN
@@ -174,7 +199,7 @@ def _faces_seen(points: Array, faces: Array, face: int, apex: int, seen: Array) 
     return count
 
 
-@kernel
+@inner_kernel
 def _cone(
     points: Array,
     faces: Array,
@@ -205,7 +230,7 @@ def _cone(
     return made
 
 
-@kernel
+@inner_kernel
 def _hand_over(points: Array, faces: Array, point: int, fresh: Array, following: Array) -> None:
     """Pass each point of a list to a new face that it is above. The others are inside."""
     while point != _NONE:

@@ -1,40 +1,48 @@
 """Texture matrices, and the measures that four of the families share."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hepatex.core.arrays import Floats
+from hepatex.core.arrays import Floats, Ints
 from hepatex.core.jit import kernel
 
+_STACK_CELLS = 1 << 18
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    """Column 0 is grey level 1. Rows are run lengths, zone sizes or the like."""
 
-    cells: Floats
-    rows: Floats  # what each row stands for, rising
-    voxels: int  # how many were looked at
+class Matrices(NamedTuple):
+    """A stack, one for each of some directions. Column 0 is grey level 1."""
 
-    def __add__(self, other: "Matrix") -> "Matrix":
-        """Merge two matrices."""
-        voxels = self.voxels + other.voxels
-        if np.array_equal(self.rows, other.rows):
-            return Matrix(self.cells + other.cells, self.rows, voxels)
-        rows = np.union1d(self.rows, other.rows)
-        cells = np.zeros((len(rows), self.cells.shape[1]))
-        for part in self, other:
-            cells[rows.searchsorted(part.rows)] += part.cells
-        return Matrix(cells, rows, voxels)
+    cells: Floats  # (directions, rows, levels)
+    voxels: int  # how many each matrix looked at
+    sizes: Floats  # what each row stands for, rising: a run's length, a zone's size or the like
 
     @classmethod
-    def with_rows_from_one(cls, cells: Floats, voxels: int) -> "Matrix":
-        return cls(cells, np.arange(1.0, len(cells) + 1), voxels)
+    def with_sizes_from_one(cls, cells: Floats, voxels: int) -> "Matrices":
+        return cls(cells, voxels, np.arange(1.0, cells.shape[1] + 1))
+
+    def merged(self) -> "Matrices":
+        """Across directions."""
+        voxels = self.voxels * len(self.cells)
+        return Matrices(self.cells.sum(axis=0, keepdims=True), voxels, self.sizes)
+
+    def plus(self, other: "Matrices") -> "Matrices":
+        sizes = np.union1d(self.sizes, other.sizes)
+        cells = np.zeros((len(self.cells), len(sizes), self.cells.shape[2]))
+        for part in self, other:
+            cells[:, sizes.searchsorted(part.sizes)] += part.cells
+        return Matrices(cells, self.voxels + other.voxels, sizes)
 
 
-def emphases(matrix: Matrix) -> tuple[float, ...]:
-    """Seventeen measures of a matrix of levels by sizes, in the order that the IBSI lists them."""
-    return _emphases(matrix.cells, matrix.rows, matrix.voxels)
+def in_batches(steps: Ints, cells_each: int) -> list[Ints]:
+    """Usually all directions at once, but fewer when their matrices are large."""
+    batch = max(_STACK_CELLS // cells_each, 1)
+    return [steps[start : start + batch] for start in range(0, len(steps), batch)]
+
+
+def emphases(matrices: Matrices) -> list[tuple[float, ...]]:
+    """Seventeen measures of each matrix of sizes by levels, in the order of the IBSI manual."""
+    return [_emphases(cells, matrices.sizes, matrices.voxels) for cells in matrices.cells]
 
 
 @kernel

@@ -1,13 +1,13 @@
 """The morphology family for volumes, and its counterpart for the outline in a picture."""
 
+from math import dist, isfinite
 from typing import NamedTuple
 
 import numpy as np
 
 from hepatex.core.arrays import Floats, Ints
 from hepatex.core.jit import kernel
-from hepatex.features.radiomics.flat_mask import FlatMask
-from hepatex.features.radiomics.hull import hull_polygon, hull_triangles
+from hepatex.features.radiomics.hull import planar_hull, solid_hull
 from hepatex.features.radiomics.mesh import area_and_perimeter, volume_and_area
 from hepatex.features.radiomics.prepare import Prepared
 
@@ -35,7 +35,7 @@ def morphology(region: Prepared) -> dict[str, float]:
     suffix = "" if dimensions == 3 else "_2D"
     known = found if region.spacing is not None else _WITHOUT_SPACING[dimensions]
     return {
-        f"morph_{name}{suffix}": value if name in known and np.isfinite(value) else np.nan
+        f"morph_{name}{suffix}": value if name in known and isfinite(value) else np.nan
         for name, value in found.items()
     }
 
@@ -50,9 +50,7 @@ def _solid(region: Prepared, spacing: Floats) -> dict[str, float]:
     # ellipsoid's true area only when b * b = a * c.
     ellipsoid_area = 4 * np.pi * b * elliprg(a * a, b * b, c * c)
     box = _box_sides(region, spacing)
-    lattice, faces = hull_triangles(region.outline)
-    points = lattice * (spacing / 2)
-    hull_volume, hull_area = _polyhedron(points, faces)
+    hull = solid_hull(region.outline, spacing)
     return {
         "volume": volume,
         "vol_approx": region.outline.count * spacing.prod(),
@@ -64,7 +62,7 @@ def _solid(region: Prepared, spacing: Floats) -> dict[str, float]:
         "sphericity": sphericity,
         "asphericity": 1 / sphericity - 1,
         "com": shift,
-        "diam": _diameter(points[np.unique(faces)]),
+        "diam": _diameter(hull.corners),
         "pca_maj_axis": 2 * a,
         "pca_min_axis": 2 * b,
         "pca_least_axis": 2 * c,
@@ -74,8 +72,8 @@ def _solid(region: Prepared, spacing: Floats) -> dict[str, float]:
         "area_dens_aabb": area / (2 * (box.prod() / box).sum()),
         "vol_dens_aee": volume / (4 / 3 * np.pi * a * b * c),
         "area_dens_aee": area / ellipsoid_area,
-        "vol_dens_conv_hull": volume / hull_volume,
-        "area_dens_conv_hull": area / hull_area,
+        "vol_dens_conv_hull": volume / hull.size,
+        "area_dens_conv_hull": area / hull.boundary,
         "integ_int": volume * region.values.mean(),
     }
 
@@ -83,9 +81,7 @@ def _solid(region: Prepared, spacing: Floats) -> dict[str, float]:
 def _planar(region: Prepared, spacing: Floats) -> dict[str, float]:
     area, perimeter = area_and_perimeter(region.outline, spacing)
     (a, b), shift = _spread(region, spacing)
-    corners = hull_polygon(region.outline) * (spacing / 2)
-    sides = np.concatenate([corners[1:], corners[:1]]) - corners
-    hull_area = abs(corners[:, 0] @ sides[:, 1] - corners[:, 1] @ sides[:, 0]) / 2
+    hull = planar_hull(region.outline, spacing)
     return {
         "area": area,
         "area_approx": region.outline.count * spacing.prod(),
@@ -93,14 +89,14 @@ def _planar(region: Prepared, spacing: Floats) -> dict[str, float]:
         "perimeter_to_area": perimeter / area,
         "circularity": 2 * np.sqrt(np.pi * area) / perimeter,
         "com": shift,
-        "diam": _diameter(corners),
+        "diam": _diameter(hull.corners),
         "pca_maj_axis": 2 * a,
         "pca_min_axis": 2 * b,
         "pca_elongation": b / a,
         "area_dens_aabb": area / _box_sides(region, spacing).prod(),
         "area_dens_aee": area / (np.pi * a * b),
-        "area_dens_conv_hull": area / hull_area,
-        "perimeter_dens_conv_hull": perimeter / np.hypot(*sides.T).sum(),
+        "area_dens_conv_hull": area / hull.size,
+        "perimeter_dens_conv_hull": perimeter / hull.boundary,
         "integ_int": area * region.values.mean(),
     }
 
@@ -110,22 +106,30 @@ def _box_sides(region: Prepared, spacing: Floats) -> Floats:
 
 
 def _spread(region: Prepared, spacing: Floats) -> _Spread:
-    centre, covariance = _moments(region.outline)
-    variances = np.linalg.eigvalsh(covariance * np.outer(spacing, spacing))[::-1]
+    centre, covariance = _moments(region.outline.starts, region.outline.lengths)
+    variances = np.linalg.eigvalsh(covariance * spacing * spacing[:, None])[::-1]
     variances[variances < 1e-12 * variances[0]] = 0  # a flat region has no thickness at all
     weighted = _weighted_centre(region.kept.starts, region.kept.lengths, region.values)
-    return _Spread(2 * np.sqrt(variances), float(np.linalg.norm((weighted - centre) * spacing)))
+    return _Spread(2 * np.sqrt(variances), dist(weighted * spacing, centre * spacing))
 
 
-def _moments(flat: FlatMask) -> tuple[Floats, Floats]:
-    """The mean and the sample covariance of the voxels' indices, a span at a time."""
-    lengths, middles = flat.lengths.astype(float), flat.starts.astype(float)
-    middles[:, -1] += (lengths - 1) / 2
-    centre = lengths @ middles / flat.count
-    middles -= centre
-    scatter = middles.T * lengths @ middles
-    scatter[-1, -1] += lengths @ (lengths * lengths - 1) / 12
-    return centre, scatter / max(flat.count - 1, 1)
+@kernel
+def _moments(starts: Ints, lengths: Ints) -> tuple[Floats, Floats]:
+    """The voxels' mean index and the lower half of their covariance, a span at a time."""
+    count, axes = lengths.sum(), starts.shape[1]
+    centre, scatter, middle = np.zeros(axes), np.zeros((axes, axes)), np.empty(axes)
+    for span, length in enumerate(lengths):
+        for i in range(axes):
+            middle[i] = starts[span, i] + (i == axes - 1) * (length - 1) / 2
+            centre[i] += length * middle[i]
+            for j in range(i + 1):
+                scatter[i, j] += length * middle[i] * middle[j]
+        scatter[-1, -1] += length * (length * length - 1) / 12
+    for i in range(axes):
+        centre[i] /= count
+        for j in range(i + 1):
+            scatter[i, j] = (scatter[i, j] - count * centre[i] * centre[j]) / max(count - 1, 1)
+    return centre, scatter
 
 
 @kernel(fastmath={"reassoc"})
@@ -147,17 +151,10 @@ def _weighted_centre(starts: Ints, lengths: Ints, values: Floats) -> Floats:
     return centre
 
 
-def _polyhedron(points: Floats, faces: Ints) -> tuple[float, float]:
-    """Volume and area."""
-    a, b, c = points[faces.T]
-    normals = np.cross(b - a, c - a)
-    return abs(np.vdot(a, normals)) / 6, np.linalg.norm(normals, axis=1).sum() / 2
-
-
 def _diameter(points: Floats) -> float:
     """The greatest distance between two points."""
-    centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
-    radii = np.linalg.norm(centred, axis=1)
+    centred = points - np.ones(len(points)) @ points / len(points)
+    radii = np.sqrt(np.einsum("ij,ij->i", centred, centred))
     order = np.argsort(-radii)
     return _farthest_pair(centred[order], radii[order])
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.jit import kernel
-from hepatex.features.radiomics.flat_mask import FlatMask, whole_lanes
-from hepatex.features.radiomics.matrix import Matrix
+from hepatex.features.radiomics.flat_mask import LANES, FlatMask, whole_lanes
+from hepatex.features.radiomics.matrix import Matrices
 
 TONE_MEASURES = ("coarseness", "contrast", "busyness", "complexity", "strength")
 DEPENDENCE_MEASURES = (
@@ -18,20 +18,21 @@ MAX_COARSENESS = 1e6  # the IBSI's value for a flat region
 
 
 class Neighbourhoods(NamedTuple):
-    tone: Matrix  # two rows: voxels that have a neighbour, and their summed differences
-    dependence: Matrix  # a row for each number of equal voxels, counting the middle one
+    tone: Matrices  # two rows: voxels that have a neighbour, and their summed differences
+    dependence: Matrices  # a row for each number of equal voxels, counting the middle one
 
 
 def survey_neighbourhoods(levels: Array, kept: FlatMask, level_count: int) -> Neighbourhoods:
     planes = np.array([-kept.plane_step, 0, kept.plane_step] if kept.plane_step else [0])
     # Indexed by a number of voxels in the block, then by level. Whole numbers add up exactly.
     by_size, gaps, by_equal = np.zeros((3, 9 * len(planes) + 1, level_count + 1), np.int64)
-    _survey(levels, kept.spans, kept.row_step, planes, by_size, gaps, by_equal)
+    blocks = np.zeros((3, kept.row_step + LANES), np.uint16)
+    _survey(levels, kept.spans, kept.row_step, planes, blocks, by_size, gaps, by_equal)
     differences = 1 / np.arange(1, len(gaps) - 1) @ gaps[2:, 1:]
     tone = np.array([by_size[2:, 1:].sum(axis=0), differences])
     return Neighbourhoods(
-        Matrix.with_rows_from_one(tone, kept.count),
-        Matrix.with_rows_from_one(by_equal[1:, 1:].astype(np.float64), kept.count),
+        Matrices.with_sizes_from_one(tone[None], kept.count),
+        Matrices.with_sizes_from_one(by_equal[None, 1:, 1:].astype(np.float64), kept.count),
     )
 
 
@@ -41,11 +42,11 @@ def _survey(
     spans: Ints,
     row_step: int,
     planes: Ints,
+    blocks: Array,
     by_size: Ints,
     gaps: Ints,
     by_equal: Ints,
 ) -> None:
-    blocks = np.zeros((3, whole_lanes(row_step)), np.uint16)
     totals, sizes, equals = blocks[0], blocks[1], blocks[2]
     for span in range(len(spans)):
         start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
@@ -62,7 +63,7 @@ def _survey(
             by_equal[equals[x], level] += 1
 
 
-@kernel
+@kernel(inline="always")
 def _add_squares(
     here: Array, top: Array, row_step: int, totals: Array, sizes: Array, equals: Array
 ) -> None:
@@ -79,10 +80,10 @@ def _add_squares(
         totals[x], sizes[x], equals[x] = total, size, equal
 
 
-def measure_tone(matrix: Matrix) -> tuple[float, ...] | None:
-    """`TONE_MEASURES`, or None when no voxel has a neighbour."""
-    counts, differences = matrix.cells
-    return _measure_tone(counts, differences) if counts.any() else None
+def measure_tone(matrices: Matrices) -> list[tuple[float, ...]]:
+    """`TONE_MEASURES`, unless no voxel has a neighbour."""
+    counts, differences = matrices.cells[0]
+    return [_measure_tone(counts, differences)] if counts.any() else []
 
 
 @kernel

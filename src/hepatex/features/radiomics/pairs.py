@@ -7,8 +7,9 @@ import numpy as np
 from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.jit import kernel
 from hepatex.features.cooccurrence import count_line
+from hepatex.features.radiomics.flat_mask import LANES, whole_lanes
 from hepatex.features.radiomics.grid import LevelGrid
-from hepatex.features.radiomics.matrix import Matrix, entropy, mean_and_variance
+from hepatex.features.radiomics.matrix import Matrices, entropy, in_batches, mean_and_variance
 
 PAIR_MEASURES = (
     *("joint_max", "joint_avg", "joint_var", "joint_entr", "diff_avg", "diff_var", "diff_entr"),
@@ -18,30 +19,48 @@ PAIR_MEASURES = (
 )
 
 
-def pair_matrices(grid: LevelGrid) -> Iterator[Matrix]:
-    """One for each direction. A pair is counted once here; `measure_pairs` adds its mirror."""
-    for step in grid.kept.steps:
-        counts = grid.counters(grid.level_count + 1)
-        count_spans(grid.levels, grid.levels[step:], grid.kept.spans, counts)
-        yield Matrix.with_rows_from_one(counts[1:, 1:].astype(np.float64), grid.kept.count)
+def pair_matrices(grid: LevelGrid) -> Iterator[Matrices]:
+    """A pair is counted once here; `measure_pairs` adds its mirror image."""
+    side = grid.level_count + 1
+    for steps in in_batches(grid.kept.steps, side * side):
+        counts = np.zeros((len(steps), side, side), np.int32)
+        _count_pairs(grid.levels, grid.kept_levels, grid.kept.spans, grid.kept.lines, steps, counts)
+        yield Matrices.with_sizes_from_one(counts[:, 1:, 1:].astype(np.float64), grid.kept.count)
 
 
 @kernel
-def count_spans(first: Array, second: Array, spans: Ints, counts: Ints) -> None:
-    """Add 1 to `counts[first, second]` at every voxel of the spans."""
+def _count_pairs(
+    levels: Array, kept_levels: Array, spans: Ints, lines: Ints, steps: Ints, counts: Ints
+) -> None:
+    done = 0
+    for first, last, length in lines:
+        neighbours = np.empty(length + LANES, np.uint16)
+        for direction in range(len(steps)):
+            _line_up(levels[steps[direction] :], spans[first:last], neighbours)
+            count_line(kept_levels[done : done + length], neighbours, counts[direction], None, 0)
+        done += length
+
+
+@kernel
+def _line_up(levels: Array, spans: Ints, line: Array) -> None:
+    filled = 0
     for span in range(len(spans)):
-        start, stop = spans[span, 0], spans[span, 1]
-        count_line(first[start:stop], second[start:stop], counts, None, 0)
+        source, length = levels[spans[span, 0] :], spans[span, 1] - spans[span, 0]
+        target = line[filled:]
+        for x in range(whole_lanes(length)):
+            target[x] = source[x]
+        filled += length
 
 
-def measure_pairs(matrix: Matrix) -> tuple[float, ...] | None:
-    """`PAIR_MEASURES`, or None with no pairs. One level gives correlation 1 and information 0."""
-    return _measure(matrix.cells) if matrix.cells.any() else None
+def measure_pairs(matrices: Matrices) -> list[tuple[float, ...]]:
+    """`PAIR_MEASURES` of each matrix with a pair. One level has correlation 1 and information 0."""
+    totals = matrices.cells.sum(axis=(1, 2)).tolist()
+    return [_measure(cells, n) for cells, n in zip(matrices.cells, totals, strict=True) if n]
 
 
 @kernel
-def _measure(cells: Floats) -> tuple[float, ...]:
-    of_level, of_difference, of_sum, largest, energy, joint_entropy = _marginals(cells)
+def _measure(cells: Floats, pairs: float) -> tuple[float, ...]:
+    of_level, of_difference, of_sum, largest, energy, joint_entropy = _marginals(cells, pairs)
     mean, variance = mean_and_variance(of_level, np.arange(1.0, len(of_level) + 1))
     difference, difference_variance = mean_and_variance(of_difference, np.arange(0.0, len(cells)))
     contrast = difference_variance + difference**2
@@ -85,11 +104,10 @@ def _measure(cells: Floats) -> tuple[float, ...]:
 
 
 @kernel
-def _marginals(cells: Floats) -> tuple[Floats, Floats, Floats, float, float, float]:
+def _marginals(cells: Floats, pairs: float) -> tuple[Floats, Floats, Floats, float, float, float]:
     """Shares of each level, difference and sum; then the largest share, energy and entropy."""
     count = len(cells)
     of_level, of_difference, of_sum = np.zeros(count), np.zeros(count), np.zeros(2 * count)
-    pairs = cells.sum()
     largest = energy = joint_entropy = 0.0
     for i in range(count):
         for j in range(i + 1):

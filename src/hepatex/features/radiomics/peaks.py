@@ -1,12 +1,16 @@
 """The local intensity family: the mean of a ball of 1 cm^3, which may reach outside the region."""
 
+from math import prod
+
 import numpy as np
 
-from hepatex.core.arrays import Floats, Ints
+from hepatex.core.arrays import Array, Floats, Ints, Mask
 from hepatex.core.jit import kernel
+from hepatex.features.radiomics.flat_mask import LANES, whole_lanes
 from hepatex.features.radiomics.prepare import Prepared
 
 PEAK_RADIUS = 10 * (3 / (4 * np.pi)) ** (1 / 3)  # millimetres
+_ROWS_AT_ONCE = 3
 
 
 def intensity_peaks(region: Prepared) -> dict[str, float]:
@@ -28,52 +32,57 @@ def _ball_means(region: Prepared, spacing: Floats) -> Floats:
     near = region.pixels[source]
     target = tuple(map(slice, np.maximum(-origin, 0), np.maximum(-origin, 0) + near.shape))
 
-    totals = np.zeros(shape)
-    strides = np.array(totals.strides) // totals.itemsize
+    strides = np.array([prod(shape[axis + 1 :]) for axis in range(len(shape))])
     starts = (region.kept.starts - 1 + reach) @ strides
-    before, last = _ball_rows(spacing, reach, strides)
+    rows = _ball_rows(spacing, reach, strides)
 
-    def ball_sums() -> Floats:
-        _accumulate_rows(totals.reshape(-1, shape[-1]))
-        return _sum_rows(totals.ravel(), starts, region.kept.lengths, before, last)
+    def ball_sums(part: Array, known: Mask | bool, dtype: type) -> Array:
+        flat = np.zeros(prod(shape) + LANES, dtype)
+        np.copyto(flat[:-LANES].reshape(shape)[target], part, where=known)
+        _accumulate_rows(flat[:-LANES].reshape(-1, shape[-1]))
+        return _sum_rows(flat, starts, region.kept.lengths, rows)
 
-    known = np.isfinite(near)
-    np.copyto(totals[target], near, where=known)
-    sums = ball_sums()
-    if near.size == totals.size and known.all():
-        sums /= (last - before).sum()
+    finite = np.isfinite(near)
+    all_finite = bool(finite.all())
+    means = ball_sums(near, all_finite or finite, np.float64)
+    if all_finite and near.size == prod(shape):
+        means /= np.ptp(rows, axis=1).sum()
     else:
-        totals.fill(0)
-        totals[target] = known
-        sums /= ball_sums()
-    return sums
+        means /= ball_sums(finite, True, np.int32)
+    return means
 
 
-def _ball_rows(spacing: Floats, reach: Ints, strides: Ints) -> tuple[Ints, Ints]:
+def _ball_rows(spacing: Floats, reach: Ints, strides: Ints) -> Ints:
     """Flat steps from a ball's centre to just before each of its rows, and to each row's end."""
     rows = np.indices(2 * reach[:-1] + 1).reshape(len(reach) - 1, -1).T - reach[:-1]
     room = PEAK_RADIUS**2 - ((rows * spacing[:-1]) ** 2).sum(axis=1)
     middles = rows[room >= 0] @ strides[:-1]
     halves = np.minimum(np.sqrt(room[room >= 0]) // spacing[-1], reach[-1] - 1).astype(int)
-    return middles - halves - 1, middles + halves
+    steps = np.zeros((len(middles) + -len(middles) % _ROWS_AT_ONCE, 2), np.int64)
+    steps[: len(middles)] = np.column_stack([middles - halves - 1, middles + halves])
+    return steps
 
 
 @kernel
-def _accumulate_rows(rows: Floats) -> None:
+def _accumulate_rows(rows: Array) -> None:
     for row in rows:
-        running = 0.0
-        for x in range(len(row)):
+        running = row[0]
+        for x in range(1, len(row)):
             row[x] = running = running + row[x]
 
 
 @kernel
-def _sum_rows(totals: Floats, starts: Ints, lengths: Ints, before: Ints, last: Ints) -> Floats:
-    sums, done = np.zeros(lengths.sum()), 0
+def _sum_rows(totals: Array, starts: Ints, lengths: Ints, rows: Ints) -> Array:
+    sums, done = np.empty(lengths.sum() + LANES, totals.dtype), 0
     for span in range(len(starts)):
-        line = sums[done : done + lengths[span]]
-        for row in range(len(before)):
-            low, high = totals[starts[span] + before[row] :], totals[starts[span] + last[row] :]
+        start, line = starts[span], sums[done : done + whole_lanes(lengths[span])]
+        for x in range(len(line)):
+            line[x] = 0
+        for row in range(0, len(rows), _ROWS_AT_ONCE):
+            a0, a1 = totals[start + rows[row, 0] :], totals[start + rows[row, 1] :]
+            b0, b1 = totals[start + rows[row + 1, 0] :], totals[start + rows[row + 1, 1] :]
+            c0, c1 = totals[start + rows[row + 2, 0] :], totals[start + rows[row + 2, 1] :]
             for x in range(len(line)):
-                line[x] += high[x] - low[x]
-        done += len(line)
-    return sums
+                line[x] += (a1[x] - a0[x]) + (b1[x] - b0[x]) + (c1[x] - c0[x])
+        done += lengths[span]
+    return sums[:done]

@@ -8,6 +8,7 @@ import numpy as np
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.errors import InputError
 from hepatex.core.image import Region
+from hepatex.features.intensity import have_values
 from hepatex.features.radiomics.flat_mask import FlatMask
 from hepatex.features.radiomics.settings import IbsiSettings
 from hepatex.imaging.boxes import bounding_box
@@ -97,12 +98,7 @@ def _positions_near(count: int, old: float, new: float, part: slice, margin: flo
 
 
 def _resegment(values: Floats, settings: IbsiSettings) -> Mask:
-    keep: Mask = np.isfinite(values)
-    if not keep.any():
-        raise InputError(
-            "The region has no pixel with a value; expected at least one. "
-            "Check that the mask lies on the scan and not on its padding."
-        )
+    keep = have_values(values)
     if settings.range is not None:
         _narrow(keep, values, *settings.range, "range")
     if settings.outliers is not None:

@@ -6,10 +6,9 @@ import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.jit import kernel
-from hepatex.features.radiomics.flat_mask import whole_lanes
+from hepatex.features.radiomics.flat_mask import LANES, inner_kernel, whole_lanes
 from hepatex.features.radiomics.grid import LevelGrid
-from hepatex.features.radiomics.matrix import Matrix
-from hepatex.features.radiomics.pairs import count_spans
+from hepatex.features.radiomics.matrix import Matrices, in_batches
 
 RUN_MEASURES = (
     *("sre", "lre", "lgre", "hgre", "srlge", "srhge", "lrlge", "lrhge", "glnu", "glnu_norm"),
@@ -17,43 +16,60 @@ RUN_MEASURES = (
 )
 
 
-def run_matrices(grid: LevelGrid) -> Iterator[Matrix]:
-    """One for each direction.
+def run_matrices(grid: LevelGrid) -> Iterator[Matrices]:
+    """No run is followed to its end, which would be a coin toss at every voxel.
 
-    No run is followed to its end, which would be a coin toss at every voxel. Each voxel learns
-    its place in its run instead: as many voxels are in place n as runs are at least n long.
+    Each voxel learns its place in its run instead: as many are in place n as runs reach length n.
     """
-    kept = grid.kept
+    kept, columns = grid.kept, grid.level_count + 1
+    rows = max(kept.mask.shape)
     places = kept.blank(np.uint16)
-    for step in kept.steps:
-        _number_runs(grid.levels, kept.spans, step, places)
-        at_least = grid.counters(max(kept.mask.shape))
-        count_spans(places, grid.levels, kept.spans, at_least)
-        yield Matrix.with_rows_from_one(_exactly(at_least), kept.count)
+    for steps in in_batches(kept.steps, rows * columns):
+        reaching = np.zeros((len(steps), rows, columns), np.int32)
+        _count_places(grid.levels, kept.spans, kept.lines, steps, places, reaching)
+        yield Matrices.with_sizes_from_one(_of_exact_length(reaching), kept.count)
 
 
 @kernel
-def _number_runs(levels: Array, spans: Ints, step: int, places: Array) -> None:
+def _count_places(
+    levels: Array, spans: Ints, lines: Ints, steps: Ints, places: Array, counts: Ints
+) -> None:
+    cells = np.empty(lines[:, 2].max() + LANES, np.uint32)
+    columns = np.uint16(counts.shape[2])
+    for direction in range(len(steps)):
+        flat_counts = counts[direction].ravel()
+        for first, last, length in lines:
+            _number_runs(levels, spans[first:last], steps[direction], places, columns, cells)
+            for index in range(length):
+                flat_counts[cells[index]] += 1
+
+
+@inner_kernel
+def _number_runs(
+    levels: Array, spans: Ints, step: int, places: Array, columns: np.uint16, cells: Array
+) -> None:
+    """Count places from 0, and line up each voxel's cell in the table of places by levels."""
+    filled = 0
     for span in range(len(spans)):
-        start, stop = spans[span, 0], spans[span, 1]
-        here, before = levels[start:], levels[start - step :]
-        place, place_before = places[start:], places[start - step :]
-        if step == 1:  # each depends on the last, so keep it in a register
-            running = 0
-            for x in range(stop - start):
-                place[x] = running = running * (here[x] == before[x]) + 1
+        start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
+        here, before, cell = levels[start:], levels[start - step :], cells[filled:]
+        if step == 1:  # each place depends on the last, so it stays in a register
+            place = 0
+            for x in range(length):
+                place = (place + 1) * (here[x] == before[x])
+                cell[x] = place * columns + here[x]
         else:
-            for x in range(whole_lanes(stop - start)):
-                place[x] = place_before[x] * np.uint16(here[x] == before[x]) + 1
+            own, earlier = places[start:], places[start - step :]
+            for x in range(whole_lanes(length)):
+                own[x] = (earlier[x] + 1) * np.uint16(here[x] == before[x])
+            for x in range(whole_lanes(length)):
+                cell[x] = own[x] * columns + here[x]
+        filled += length
 
 
-@kernel
-def _exactly(at_least: Ints) -> Floats:
-    longest = 1
-    while at_least[longest + 1].sum():
-        longest += 1
-    cells = np.empty((longest, at_least.shape[1] - 1))
-    for row in range(longest):
-        for column in range(cells.shape[1]):
-            cells[row, column] = at_least[row + 1, column + 1] - at_least[row + 2, column + 1]
+def _of_exact_length(reaching: Ints) -> Floats:
+    longest = np.count_nonzero(reaching.any(axis=0).any(axis=1))
+    cells: Floats = np.subtract(
+        reaching[:, :longest, 1:], reaching[:, 1 : longest + 1, 1:], dtype=float
+    )
     return cells

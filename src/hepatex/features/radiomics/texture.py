@@ -1,12 +1,13 @@
 """The six texture families, and the IBSI's ways to get one value from many matrices."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from hepatex.features.radiomics.grid import LevelGrid
-from hepatex.features.radiomics.matrix import Matrix, emphases
+from hepatex.features.radiomics.matrix import Matrices, emphases
 from hepatex.features.radiomics.neighbours import DEPENDENCE_MEASURES, TONE_MEASURES, measure_tone
 from hepatex.features.radiomics.pairs import PAIR_MEASURES, measure_pairs, pair_matrices
 from hepatex.features.radiomics.runs import RUN_MEASURES, run_matrices
@@ -16,16 +17,16 @@ from hepatex.features.radiomics.zones import DISTANCE_ZONE_MEASURES, SIZE_ZONE_M
 
 class Family(NamedTuple):
     measures: tuple[str, ...]
-    matrices: Callable[[LevelGrid], Iterable[Matrix]]
-    measure: Callable[[Matrix], Sequence[float] | None] = emphases
+    matrices: Callable[[LevelGrid], Iterable[Matrices]]
+    measure: Callable[[Matrices], list[tuple[float, ...]]] = emphases
     directional: bool = False  # a matrix for each direction
 
 
-def _size_zones(grid: LevelGrid) -> list[Matrix]:
+def _size_zones(grid: LevelGrid) -> list[Matrices]:
     return [grid.zones.matrix(grid.zones.sizes, grid.level_count, grid.kept.count)]
 
 
-def _distance_zones(grid: LevelGrid) -> list[Matrix]:
+def _distance_zones(grid: LevelGrid) -> list[Matrices]:
     return [grid.zones.matrix(grid.zones.depths, grid.level_count, grid.kept.count)]
 
 
@@ -48,12 +49,13 @@ class Aggregation:
         self.suffix = extent
         if self.family.directional:
             self.suffix += "_comb" if merge_directions else "_avg"
-        self._open: dict[int, Matrix] = {}
-        self._values: list[Sequence[float]] = []
+        self._open: dict[int, Matrices] = {}
+        self._values: list[tuple[float, ...]] = []
 
-    def add(self, direction: int, matrix: Matrix) -> None:
-        slot = 0 if self.merge_directions else direction
-        self._open[slot] = self._open[slot] + matrix if slot in self._open else matrix
+    def add(self, batch: int, matrices: Matrices) -> None:
+        if self.merge_directions:
+            batch, matrices = 0, matrices.merged()
+        self._open[batch] = self._open[batch].plus(matrices) if batch in self._open else matrices
         if not (self.merge_directions or self.merge_slices):
             self._close()
 
@@ -64,14 +66,20 @@ class Aggregation:
     def features(self) -> dict[str, float]:
         """Empty matrices are left out of the average. If all are empty, it is NaN."""
         self._close()
-        measures = self.family.measures
-        means = np.mean(self._values or [[np.nan] * len(measures)], axis=0).tolist()
-        tags = (f"{self.name}_{measure}_{self.suffix}" for measure in measures)
+        tags, count = _tags(self.name, self.suffix), len(self._values)
+        if not count:
+            return dict.fromkeys(tags, np.nan)
+        means = [sum(column) / count for column in zip(*self._values, strict=True)]
         return dict(zip(tags, means, strict=False))  # only dependence has the last emphasis
 
     def _close(self) -> None:
-        self._values += filter(None, map(self.family.measure, self._open.values()))
-        self._open.clear()
+        while self._open:
+            self._values += self.family.measure(self._open.popitem()[1])
+
+
+@cache
+def _tags(name: str, suffix: str) -> tuple[str, ...]:
+    return tuple(f"{name}_{measure}_{suffix}" for measure in TEXTURE_FAMILIES[name].measures)
 
 
 def texture(grid: LevelGrid, settings: IbsiSettings) -> dict[str, float]:
@@ -101,9 +109,9 @@ def _aggregate(
     }
     for part in parts:
         for name, aggregations in wanted.items():
-            for direction, matrix in enumerate(TEXTURE_FAMILIES[name].matrices(part)):
+            for batch, matrices in enumerate(TEXTURE_FAMILIES[name].matrices(part)):
                 for aggregation in aggregations:
-                    aggregation.add(direction, matrix)
+                    aggregation.add(batch, matrices)
             for aggregation in aggregations:
                 aggregation.end_slice()
     features: dict[str, float] = {}

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hepatex.core.arrays import Array, Ints
+from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.jit import kernel
-from hepatex.features.radiomics.flat_mask import FlatMask, whole_lanes
-from hepatex.features.radiomics.matrix import Matrix
+from hepatex.features.radiomics.flat_mask import LANES, FlatMask, whole_lanes
+from hepatex.features.radiomics.matrix import Matrices
 
 SIZE_ZONE_MEASURES = (
     *("sze", "lze", "lgze", "hgze", "szlge", "szhge", "lzlge", "lzhge", "glnu", "glnu_norm"),
@@ -22,6 +22,7 @@ DISTANCE_ZONE_MEASURES = (
 # The neighbours in the order of `FlatMask.steps`. Bit n of a set of them stands for the nth.
 _NEIGHBOURS = [offset for offset in product((-1, 0, 1), repeat=3) if offset > (0, 0, 0)]
 _PARENT, _SIZE, _LEVEL, _DEPTH = range(4)  # the columns of the table of labels
+_FAR = 2**16
 
 
 class Zones(NamedTuple):
@@ -29,21 +30,35 @@ class Zones(NamedTuple):
     levels: Ints
     depths: Ints  # the fewest steps from the zone to a voxel outside the outline
 
-    def matrix(self, quantity: Ints, level_count: int, voxels: int) -> Matrix:
+    def matrix(self, quantity: Ints, level_count: int, voxels: int) -> Matrices:
         """Zones by level and by size or depth, with a row only for the values that occur."""
-        rows = np.unique(quantity)
-        cell = rows.searchsorted(quantity) * level_count + (self.levels - 1)
-        counts = np.bincount(cell, minlength=len(rows) * level_count).reshape(len(rows), -1)
-        return Matrix(counts.astype(np.float64), rows.astype(np.float64), voxels)
+        cells, sizes = _tabulate(quantity, self.levels, level_count)
+        return Matrices(cells[None], voxels, sizes)
+
+
+@kernel
+def _tabulate(quantity: Ints, levels: Ints, level_count: int) -> tuple[Floats, Floats]:
+    row_of = np.zeros(quantity.max() + 1, np.uint32)
+    for value in quantity:
+        row_of[value] = 1
+    rows, count = np.empty(len(quantity)), 0
+    for value in range(len(row_of)):
+        if row_of[value]:
+            row_of[value], rows[count] = count, value
+            count += 1
+    cells = np.zeros((count, level_count))
+    for zone in range(len(levels)):
+        cells[row_of[quantity[zone]], levels[zone] - 1] += 1
+    return cells, rows[:count]
 
 
 def find_zones(levels: Array, kept: FlatMask, outline: FlatMask) -> Zones:
     depths = outline.blank(np.uint16)
     # A picture has no planes, so its row step serves twice.
     _measure_depths(outline.spans, outline.row_step, outline.plane_step or outline.row_step, depths)
-    labels = np.empty((kept.count + 1, 4), np.uint32)
+    labels = np.empty((kept.count, 4), np.uint32)
     count = _label(levels, depths, kept.spans, kept.steps, _group_leaders(), labels)
-    return Zones(*labels[:count, _SIZE:].T)
+    return Zones(*(labels[:count, column].copy() for column in (_SIZE, _LEVEL, _DEPTH)))
 
 
 @cache
@@ -74,40 +89,25 @@ def _label(
     levels: Array, depths: Array, spans: Ints, steps: Ints, leaders: Array, labels: Array
 ) -> int:
     """Union-find in one pass. The first rows of `labels` become the zones; returns how many."""
-    back = np.zeros(len(steps) + 1, np.uint64)
+    back = np.zeros(len(steps) + 1, np.uint64)  # the step to each neighbour, counted from 1
     for index in range(len(steps)):
         back[index + 1] = steps[index]
     ring = 1  # labels are remembered only as far back as a neighbour can lie
     while ring <= 2 * steps[-1]:
         ring *= 2
-    wrap = np.uint64(ring - 1)
     recent = np.empty(ring, np.uint32)
-    equal = np.empty(whole_lanes(steps[2]), np.uint16)
-    meetings = np.empty(len(equal), np.uint32)
+    equals = np.empty(steps[2] + LANES, np.uint16)
+    scratch = np.empty(len(equals), np.uint32)
 
-    count = np.uint32(0)
-    for span in range(len(spans)):
-        start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
-        _equal_neighbours(levels, start, length, steps, equal)
-        met = np.uint32(0)
-        # No branch here: a new label is always drafted and a meeting noted, but seldom kept.
-        for x in range(length):
-            voxel, first = np.uint64(start + x), leaders[equal[x], 0]
-            recent[voxel & wrap] = labels[count, _PARENT] = count
-            labels[count, _SIZE], labels[count, _LEVEL] = 0, levels[voxel]
-            labels[count, _DEPTH] = depths[voxel]
-            recent[voxel & wrap] = label = recent[(voxel - back[first]) & wrap]
-            labels[label, _SIZE] += 1
-            labels[label, _DEPTH] = min(labels[label, _DEPTH], depths[voxel])
-            count = np.uint32(count + (first == 0))
-            meetings[met] = x
-            met = np.uint32(met + (leaders[equal[x], 1] != 0))
-        for x in meetings[:met]:
-            voxel, others = np.uint64(start + x), leaders[equal[x], 1]
-            while others:
-                other = recent[(voxel - back[leaders[others, 0]]) & wrap]
-                recent[voxel & wrap] = _unite(labels, recent[voxel & wrap], other)
-                others = np.uint16(others & (others - 1))
+    count = np.int64(0)
+    for start, stop in spans:
+        equal, own = equals[: stop - start], scratch[: stop - start]
+        _equal_neighbours(levels, start, stop - start, steps, equals)
+        old_count, count = count, _inherit(recent, start, equal, leaders, back, count, own)
+        for label in range(old_count, count):
+            labels[label, _PARENT], labels[label, _SIZE], labels[label, _DEPTH] = label, 0, _FAR
+        _add_voxels(labels, own, levels[start:], depths[start:])
+        _join_groups(labels, recent, start, equal, leaders, back, scratch)
     return _gather(labels[:count])
 
 
@@ -115,13 +115,65 @@ def _label(
 def _equal_neighbours(levels: Array, start: int, length: int, steps: Ints, equal: Array) -> None:
     """For each voxel of a span, the set of earlier neighbours with its level."""
     here, left = levels[start:], levels[start - 1 :]
+    short = np.uint16  # narrow numbers fill more lanes
     for x in range(whole_lanes(length)):
-        equal[x] = here[x] == left[x]
+        equal[x] = short(here[x] == left[x])
     for bit in range(1, len(steps), 3):
-        row, weight = levels[start - steps[bit + 2] :], np.uint16(1 << bit)
+        row = levels[start - steps[bit + 2] :]
+        a, b, c = short(1 << bit), short(2 << bit), short(4 << bit)
         for x in range(whole_lanes(length)):
-            three = (here[x] == row[x + 2]) + 2 * (here[x] == row[x + 1]) + 4 * (here[x] == row[x])
-            equal[x] += np.uint16(three) * weight
+            level = here[x]
+            found = short(level == row[x + 2]) * a | short(level == row[x + 1]) * b
+            equal[x] |= found | short(level == row[x]) * c
+
+
+@kernel
+def _inherit(
+    recent: Array, start: int, equal: Array, leaders: Array, back: Array, count: int, own: Array
+) -> int:
+    """Give each voxel its first equal neighbour's label or a new one. Returns the labels in use."""
+    wrap = np.uint64(len(recent) - 1)
+    # To spare a branch, every voxel drafts a new label; one with no neighbour inherits its own.
+    for x in range(len(equal)):
+        voxel, first = np.uint64(start + x), leaders[equal[x], 0]
+        recent[voxel & wrap] = count
+        count += first == 0
+        own[x] = (voxel - back[first]) & wrap
+    for x in range(len(equal)):
+        recent[np.uint64(start + x) & wrap] = own[x] = recent[own[x]]
+    return count
+
+
+@kernel
+def _add_voxels(labels: Array, own: Array, levels: Array, depths: Array) -> None:
+    for x in range(len(own)):
+        label = own[x]
+        labels[label, _SIZE] += 1
+        labels[label, _LEVEL] = levels[x]
+        labels[label, _DEPTH] = min(labels[label, _DEPTH], depths[x])
+
+
+@kernel
+def _join_groups(
+    labels: Array,
+    recent: Array,
+    start: int,
+    equal: Array,
+    leaders: Array,
+    back: Array,
+    joins: Array,
+) -> None:
+    """Unite the zones of equal neighbours that touch a voxel but not one another."""
+    wrap, count = np.uint64(len(recent) - 1), np.uint32(0)
+    for x in range(len(equal)):
+        joins[count] = x
+        count = np.uint32(count + (leaders[equal[x], 1] != 0))
+    for place in joins[:count]:
+        voxel, others = np.uint64(start + place), leaders[equal[place], 1]
+        while others:
+            other = recent[(voxel - back[leaders[others, 0]]) & wrap]
+            recent[voxel & wrap] = _unite(labels, recent[voxel & wrap], other)
+            others = np.uint16(others & (others - 1))
 
 
 @kernel
