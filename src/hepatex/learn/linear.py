@@ -23,11 +23,16 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
     """L2 logistic regression on standardised columns, with far outliers pulled in.
 
     `strength` is scikit-learn's 1 / C. "auto" picks it by log loss on inner patient folds.
+    The last `covariates` columns together get as much room under the penalty as all the others,
+    so that hundreds of features do not drown one clinical variable.
     """
 
-    def __init__(self, strength: float | Literal["auto"] = 1.0, random_state: Any = None) -> None:
+    def __init__(
+        self, strength: float | Literal["auto"] = 1.0, random_state: Any = None, covariates: int = 0
+    ) -> None:
         self.strength = strength
         self.random_state = random_state
+        self.covariates = covariates
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
@@ -43,7 +48,7 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         else:
             self.strength_ = float(self.strength)
 
-        problem = _Problem(X, labels)
+        problem = _Problem(X, labels, self.covariates)
         weights, self.intercept_ = problem.solve(self.strength_)
         self.low_, self.high_, self.centre_ = problem.low, problem.high, problem.centre
         self.scale_, self.weights_ = problem.scale, weights
@@ -68,6 +73,11 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         predicted: Array = self.classes_[best]
         return predicted
 
+    def standard_weights(self) -> Floats:
+        """The change in each class's logit for one standard deviation, as (columns, classes)."""
+        weights: Floats = self.weights_ * _emphasis(len(self.weights_), self.covariates)[:, None]
+        return weights
+
     def _logits(self, X: Any) -> Floats:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
@@ -79,7 +89,7 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         splits = inner_splits(labels, groups, INNER_FOLDS, self.random_state)
         if not splits:
             return UNTUNED_STRENGTH
-        problems = [_Problem(X[training], labels[training]) for training, _ in splits]
+        problems = [_Problem(X[rows], labels[rows], self.covariates) for rows, _ in splits]
         tables = [p.standardise(X[held]) for p, (_, held) in zip(problems, splits, strict=True)]
         rows = np.concatenate([held for _, held in splits])
         log_prior = np.log(np.bincount(labels) / len(labels))
@@ -88,7 +98,8 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         for strength in STRENGTHS:
             logits = []
             for problem, table in zip(problems, tables, strict=True):
-                weights, intercept = problem.solve(strength)
+                # The same penalty a row as in the final fit, so that scores are on its scale.
+                weights, intercept = problem.solve(strength * (1 - len(table) / len(labels)))
                 # A fold's own prevalence runs against that of the rows it left out.
                 logits.append(table @ weights + intercept + log_prior - problem.log_prior)
             trials.append(np.concatenate(logits))
@@ -111,12 +122,13 @@ def outlier_fences(table: Floats) -> tuple[Floats, Floats]:
 class _Problem:
     """One training table on its principal axes, where a few steps solve any strength."""
 
-    def __init__(self, table: Floats, labels: Ints) -> None:
+    def __init__(self, table: Floats, labels: Ints, covariates: int) -> None:
         self.low, self.high = outlier_fences(table)
         table = np.clip(table, self.low, self.high)
         self.centre, spread = table.mean(axis=0), table.std(axis=0)
         # A column that varies only by rounding must not be blown up into a feature.
         self.scale = np.where(spread > 1e-10 * np.abs(self.centre), spread, np.inf)
+        self.scale /= _emphasis(table.shape[1], covariates)
         standard = (table - self.centre) / self.scale
         self.axes, self.scatter = _principal_axes(standard)
         self.design = np.vstack([self.axes.T @ standard.T, np.ones(len(table))])
@@ -153,6 +165,14 @@ class _Problem:
         found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
         self.solution = found.x.reshape(classes, -1) * step
         return self.axes @ self.solution[:, :-1].T, self.solution[:, -1].copy()
+
+
+def _emphasis(columns: int, covariates: int) -> Floats:
+    """The standard deviation that each column is given."""
+    emphasis = np.ones(columns)
+    if columns > 2 * covariates > 0:
+        emphasis[-covariates:] = np.sqrt(columns / covariates - 1)
+    return emphasis
 
 
 def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
