@@ -8,13 +8,12 @@ import numpy as np
 
 from hepatex.core.arrays import Array
 from hepatex.core.jit import kernel
-from hepatex.features.cooccurrence import PLANE_OFFSETS, count_pairs
+from hepatex.features.cooccurrence import PLANE_OFFSETS, count_line, count_pairs
 
 DISTANCES = (1, 2)
 STEPS = np.array([(0, d * rows, d * columns) for d in DISTANCES for rows, columns in PLANE_OFFSETS])
 MARGIN = max(DISTANCES)
 BASE = 17  # packing takes levels 1 to 16, and 0 for outside the block
-NEXT_PLANE = np.array([1, 0, 0])
 
 # The (row, column) of a pixel's two neighbours; then which of STEPS joins the pixel and the first,
 # the pixel and the second, and the two neighbours. The last is needed from two triples only.
@@ -36,35 +35,49 @@ def block_pairs(block: Array, levels: int) -> Array:
 @kernel
 def _count_triples(block: Array) -> Array:
     height, width = block.shape
-    stride = width + MARGIN
-    padded = np.zeros((height + MARGIN + 1) * stride, np.uint16)
-    for row in range(height):
-        line = padded[row * stride :]
-        for column in range(width):
-            line[column] = block[row, column]
-
+    padded, runs = _pad(block)
+    codes = np.empty(height * (width + MARGIN), np.uint16)
     counts = np.zeros((SPARE + 1, BASE, BASE), np.int32)
-    planes = np.empty((2, 1, height * stride), np.uint16)
     for triple in TRIPLES:
-        first, second = triple[0] * stride + triple[1], triple[2] * stride + triple[3]
-        _pack(padded, padded[first:], padded[second:], planes[0, 0], planes[1, 0])
+        firsts = padded[triple[0] * (width + MARGIN) + triple[1] :]
+        seconds = padded[triple[2] * (width + MARGIN) + triple[3] :]
+        for at in range(len(codes)):
+            codes[at] = firsts[at] * BASE + seconds[at]
         table = np.zeros((BASE, BASE * BASE), np.int32)
-        count_pairs(planes, NEXT_PLANE.copy(), table, None)
+        for row in range(height):
+            start, end = runs[row, 0], runs[row, 1]
+            count_line(padded[start:end], codes[start:end], table, None, 0)
         _sum_out(table, counts[triple[4]], counts[triple[5]], counts[triple[6]])
 
     for step in range(len(STEPS)):
         pairs = (height - abs(STEPS[step, 1])) * (width - abs(STEPS[step, 2]))
-        counts[step, 1, 1] += pairs - counts[step, 1:, 1:].sum()  # the blank ones
+        counts[step, 1, 1] += pairs - counts[step, 1:, 1:].sum()  # those skipped as blank
     return counts[:SPARE]
 
 
 @kernel
-def _pack(pixels: Array, firsts: Array, seconds: Array, anchors: Array, codes: Array) -> None:
-    """Blank triples are many, so they are skipped as if outside, and counted by subtraction."""
-    for at in range(len(anchors)):
-        pixel, first, second = pixels[at], firsts[at], seconds[at]
-        anchors[at] = pixel if np.uint16(pixel | first | second) > np.uint16(1) else np.uint16(0)
-        codes[at] = first * BASE + second
+def _pad(block: Array) -> tuple[Array, Array]:
+    """The block as one line, with 0 to its right and below, and a (start, end) for each row.
+
+    Triples that begin outside those runs hold nothing but blank, so they need no visit.
+    """
+    height, width = block.shape
+    stride = width + MARGIN
+    padded = np.zeros((height + MARGIN + 1) * stride, np.uint16)
+    runs = np.empty((height, 2), np.int64)
+    for row in range(height):
+        line, first, end = padded[row * stride :], np.int32(width), np.int32(0)
+        for column in range(width):
+            level = line[column] = block[row, column]
+            first = min(first, np.int32(column if level > 1 else width))
+            end = max(end, np.int32(column + 1 if level > 1 else 0))
+        runs[row, 0], runs[row, 1] = first, end
+    for row in range(height):
+        first, end = runs[row, 0], runs[row, 1]
+        for below in range(row + 1, min(row + MARGIN + 1, height)):
+            first, end = min(first, runs[below, 0]), max(end, runs[below, 1])
+        runs[row, 0], runs[row, 1] = row * stride + max(first - MARGIN, 0), row * stride + end
+    return padded, runs
 
 
 @kernel

@@ -40,9 +40,10 @@ def to_slice(points: Array, crop: tuple[slice, slice]) -> Floats:
 
 
 def _bounds(mask: Mask) -> tuple[slice, slice]:
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    rows = np.flatnonzero(mask.any(axis=1))
     if not len(rows):
         raise NothingToScore("the mask has no liver on this slice")
+    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
@@ -94,10 +95,10 @@ def _resize(values: Floats, inside: Mask) -> Array:
 def _equalise(steps: Array, levels: int) -> Array:
     """In place, 1 + floor(levels x the share of liver pixels that are darker)."""
     flat = steps.reshape(-1)
-    counts = np.zeros(STEPS + 1, np.int64)
-    for step in flat:
-        if step:
-            counts[step] += 1
+    counts = np.zeros(STEPS + 1, np.int32)
+    for pixel in range(len(flat)):
+        if flat[pixel]:
+            counts[flat[pixel]] += 1
     total, darker = max(counts.sum(), 1), 0
     level_of = np.ones(STEPS + 1, np.uint16)
     for step in range(1, STEPS + 1):
