@@ -11,7 +11,7 @@ from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.facts import Facts
 from hepatex.core.image import Image, Region
 
-THUMBNAIL_SIDE = 24
+_THUMBNAIL_SIDE = 48
 _SCAN_SAMPLE_STEP = 5  # every fifth row of a volume tells it from any other
 
 _scan_hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
@@ -69,11 +69,14 @@ def _scan_hash(image: Image) -> str:
 
 
 def _thumbnail(plane: Array) -> Floats:
+    """A square from -1 to 1, of at most half the resolution: re-saving changes finer detail."""
     values = np.ascontiguousarray(plane, dtype=np.float32)
     if np.isnan(values.min()):
         values = np.nan_to_num(values, nan=np.nan_to_num(np.fmin.reduce(values, axis=None)))
-    small = Pillow.fromarray(values).resize((THUMBNAIL_SIDE,) * 2, Pillow.Resampling.BILINEAR)
-    return np.array(small)
+    side = min(_THUMBNAIL_SIDE, (min(plane.shape) + 1) // 2)
+    small = np.array(Pillow.fromarray(values).resize((side, side), Pillow.Resampling.BILINEAR))
+    small -= small.mean()
+    return np.asarray(small / (np.abs(small).max() or 1), dtype=np.float16)
 
 
 def _shortcuts(region: Region, inside: Mask, values: Array) -> dict[str, tuple[float, ...]]:
