@@ -55,8 +55,8 @@ def print_draft(draft: "Draft", out: Path) -> None:
     print_list("Paired", draft.paired, most=MOST_REMARKS)
     print_list("Not paired", draft.unpaired)
     print(f"\nWrote {len(draft.frame)} rows to {out}.")
-    if blank := [name for name in ("patient", "label") if not draft.frame[name].fillna("").all()]:
-        print(f"Fill in the blanks under {' and '.join(blank)}.")
+    for note in draft.notes:
+        print(note)
     print(f"Next: hepatex check {out} --out overlays")
 
 

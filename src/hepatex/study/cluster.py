@@ -23,6 +23,7 @@ except ImportError:
     ) from None
 
 CONNECT_SECONDS = 10
+FETCH_SECONDS = 5
 NO_WORKER_SECONDS = 60
 
 
@@ -54,12 +55,24 @@ class Cluster:
                     done = finished.get(timeout=1)
                 except Empty:
                     continue
-                yield running.pop(done), done.result()
+                yield running.pop(done), self._fetch(done)
         except (KilledWorker, CancelledError, CommClosedError) as error:
             raise self._lost(f"lost its work ({type(error).__name__})") from error
 
     def close(self) -> None:
         self._client.close()
+
+    def _fetch(self, future: Any) -> Any:
+        """A result that was lost with its worker is computed again, if any worker is left."""
+        patience = FETCH_SECONDS
+        while True:
+            try:
+                return future.result(timeout=patience)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                self._threads()
+                patience *= 2
 
     def _threads(self) -> int:
         deadline = time.monotonic() + NO_WORKER_SECONDS
