@@ -106,7 +106,7 @@ def test_permutations_give_a_small_p_only_for_real_signal():
     [
         KNeighborsClassifier(3),
         make_pipeline(hepatex.GeneticSelector(population=4, generations=2), LogisticRegression()),
-        GridSearchCV(LogisticRegression(), {"C": [1, 10]}, cv=GroupKFold(2)),
+        GridSearchCV(LogisticRegression(), {"C": [1, 10]}, cv=GroupKFold(3)),
     ],
     ids=["plain", "selector", "search that needs patients"],
 )

@@ -131,7 +131,8 @@ def test_the_same_command_resumes_to_the_uninterrupted_result(
 
     work_done.clear()
     assert command(*arguments, "--jobs", "1")[0] == 0
-    assert work_done.count("fit") == len(work_done) <= 13
+    assert work_done.count("fit") <= 13
+    assert len(work_done) - work_done.count("fit") < len(cohort) / 2  # the report's pictures
     written = pd.read_csv(out / "predictions.csv", converters={"p_normal": float})
     assert written.p_normal.tolist() == expected.p_normal.tolist()
 
