@@ -17,13 +17,18 @@ from hepatex.core.description import Needs
 from hepatex.io.regions import read_regions
 from hepatex.io.sheet import read_cohort
 
+SERIES = [(300, 512, False), (300, 512, True), (300, 128, False), (20, 512, False)]
 
-def write_series(folder, slices, *, compressed):
-    """Copies of a real 512 x 512 CT slice with its whole header, each at its own position."""
+
+def write_series(folder, slices, side, *, compressed):
+    """Copies of a real CT slice with its whole header, each at its own position."""
     header = pydicom.dcmread(get_testdata_file("693_UNCR.dcm", download=False))
+    stored = np.ascontiguousarray(header.pixel_array[:: 512 // side, :: 512 // side])
+    header.Rows, header.Columns, header.PixelData = side, side, stored.tobytes()
     if compressed:
-        stored = header.pixel_array.view(np.uint16)
-        stream = imagecodecs.jpeg8_encode(stored, lossless=True, predictor=1, bitspersample=16)
+        stream = imagecodecs.jpeg8_encode(
+            stored.view("u2"), lossless=True, predictor=1, bitspersample=16
+        )
         header.file_meta.TransferSyntaxUID = pydicom.uid.JPEGLosslessSV1
         header.PixelData = encapsulate([stream])
         header["PixelData"].VR, header["PixelData"].is_undefined_length = "OB", True
@@ -62,11 +67,11 @@ def compare_slice_rows(sheet):
 
 def main():
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
-    for slices, compressed in ((300, False), (300, True), (20, False)):
+    for slices, side, compressed in SERIES:
         with tempfile.TemporaryDirectory() as folder:
-            write_series(Path(folder), slices, compressed=compressed)
+            write_series(Path(folder), slices, side, compressed=compressed)
             kind = "lossless JPEG" if compressed else "uncompressed"
-            compare_series(f"{slices} DICOM slices, {kind}", Path(folder))
+            compare_series(f"{slices} DICOM slices of {side} x {side}, {kind}", Path(folder))
     if DATA.is_dir():
         compare_series("20 real JPEG 2000 slices", DATA / "formats" / "jpeg2000-ct" / "ct")
         compare_series("60 small slices of the IBSI phantom", DATA / "ibsi/ct/dicom/image")

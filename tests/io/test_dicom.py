@@ -27,7 +27,7 @@ from hepatex.core.cohort import Case
 from hepatex.core.description import Needs
 from hepatex.core.errors import InputError
 from hepatex.imaging.facts import note_facts
-from hepatex.io.dicom import frames, pixels
+from hepatex.io.dicom import pixels
 from hepatex.io.maps import write_volume
 from hepatex.io.regions import read_regions, source_files
 
@@ -303,11 +303,17 @@ def test_damage_gives_pixels_or_a_message(tmp_path, name):
     assert refused
 
 
+def test_too_few_pixels_are_not_made_up_from_what_follows(tmp_path):
+    header = ultrasound(speckle(), Rows=41, DataSetTrailingPadding=bytes(100))
+    with pytest.raises(InputError, match="fewer pixels"):
+        read(save(tmp_path / "a", header))
+
+
 def test_limits_are_checked_from_the_header(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="pixels in a plane"):
         read(save(tmp_path / "a", ultrasound(speckle(), Rows=60000, Columns=60000)))
     header = ultrasound(np.zeros((500, 600), dtype=np.uint8))
     header.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
-    monkeypatch.setattr(frames, "MAX_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr("hepatex.io.dicom.header.MAX_UNPACKED_BYTES", 100_000)
     with pytest.raises(InputError, match="when unpacked"):
         read(save(tmp_path / "b", header))

@@ -33,6 +33,6 @@ def _distance_from_tint(chroma: Floats, luma: Floats) -> Floats:
     if lit.any():
         tint = np.median(chroma[lit], axis=0)
         deepest = 1.5 * np.maximum(luma / np.median(luma[lit]), 1)
-        shade = np.clip(chroma @ tint / max(tint @ tint, 1e-6), 0, deepest)
+        shade = np.clip(chroma @ tint / max(float(tint @ tint), 1e-6), 0, deepest)
         chroma = chroma - shade[..., None] * tint
     return np.hypot(chroma[..., 0], chroma[..., 1])

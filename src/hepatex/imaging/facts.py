@@ -10,6 +10,7 @@ from PIL import Image as Pillow
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.facts import Facts
 from hepatex.core.image import Image, Region
+from hepatex.imaging.boxes import bounding_box
 
 _THUMBNAIL_SIDE = 48
 _SCAN_SAMPLE_STEP = 5  # every fifth row of a volume tells it from any other
@@ -19,7 +20,7 @@ _scan_hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
 
 def note_facts(region: Region) -> Facts:
     image, pixels, mask = region.image, region.pixels, region.mask
-    box = _bounding_box(mask)
+    box = bounding_box(mask) if mask.any() else (slice(0, 0),) * mask.ndim
     inside = mask[box]
     values = pixels[box][inside]
     ends = [
@@ -40,14 +41,6 @@ def note_facts(region: Region) -> Facts:
         scan_hash=_scan_hash(image),
         footprint=(*ends, values.size / mask.size),
     )
-
-
-def _bounding_box(mask: Mask) -> tuple[slice, ...]:
-    box = []
-    for axis in range(mask.ndim):
-        used = np.flatnonzero(mask.any(axis=tuple(a for a in range(mask.ndim) if a != axis)))
-        box.append(slice(int(used[0]), int(used[-1]) + 1) if used.size else slice(0, 0))
-    return tuple(box)
 
 
 def _hash(pixels: Array) -> str:
@@ -96,11 +89,11 @@ def _shortcuts(region: Region, inside: Mask, values: Array) -> dict[str, tuple[f
 
 def _mask_shape(inside: Mask) -> tuple[float, ...]:
     """How well it fills its box, the box's height over its width, and how ragged it is."""
-    size = np.count_nonzero(inside)
+    size = int(np.count_nonzero(inside))
     faces = 0
     for axis in range(inside.ndim):
         along = inside.swapaxes(0, axis)
-        faces += 2 * (size - np.count_nonzero(along[1:] & along[:-1]))
+        faces += 2 * (size - int(np.count_nonzero(along[1:] & along[:-1])))
     raggedness = faces / math.pow(size, 1 - 1 / inside.ndim)
     return float(size / inside.size), inside.shape[-2] / inside.shape[-1], float(raggedness)
 

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hepatex.core.errors import InputError
-from hepatex.io.files import files_under, first_bytes, format_of, reading, stem
+from hepatex.io.files import files_under, first_bytes, format_of, natural_key, reading, stem
 
 if TYPE_CHECKING:
-    from pydicom import Dataset
-
+    from hepatex.io.dicom.header import Header
     from hepatex.io.dicom.series import Series
 
 # What anonymisers write for everyone alike.
@@ -68,17 +67,16 @@ def take_inventory(root: Path) -> Inventory:
 
 def _add_dicom(inventory: Inventory, folder: Path, own: list[Path], below: list[Path]) -> None:
     """A folder is read together with those below it, so its series are numbered that way too."""
-    from hepatex.io.dicom.frames import is_mask, is_scan
     from hepatex.io.dicom.scan import series_in
 
-    headers = _readable_headers(inventory, own)
+    headers = _readable_headers(own, inventory.remarks)
     try:
         with reading(folder):
-            for path, dataset in headers.items():
-                if is_mask(dataset):
-                    inventory.add(path, is_outline=True, drawn_on=_referenced_series(dataset))
-            if any(map(is_scan, headers.values())):
-                found = series_in(folder, headers | _readable_headers(Inventory(folder), below))
+            for mask in filter(lambda header: header.is_mask, headers):
+                inventory.add(mask.path, is_outline=True, drawn_on=_referenced_series(mask))
+            if any(header.is_scan for header in headers):
+                together = headers + _readable_headers(below, [])
+                found = series_in(sorted(together, key=lambda header: natural_key(header.path)))
                 for series in found:
                     if series.frames[0].path.parent == folder:
                         _add_series(inventory, folder, series, is_alone=len(found) == 1)
@@ -86,21 +84,21 @@ def _add_dicom(inventory: Inventory, folder: Path, own: list[Path], below: list[
         inventory.remarks.append(str(error))
 
 
-def _readable_headers(inventory: Inventory, paths: list[Path]) -> "dict[Path, Dataset]":
-    from hepatex.io.dicom.frames import read_header
+def _readable_headers(paths: list[Path], remarks: list[str]) -> "list[Header]":
+    from hepatex.io.dicom.header import Header
 
-    headers = {}
+    headers = []
     for path in paths:
         try:
-            headers[path] = read_header(path)
+            headers.append(Header(path))
         except InputError as error:
-            inventory.remarks.append(str(error))
+            remarks.append(str(error))
     return headers
 
 
-def _referenced_series(dataset: "Dataset") -> frozenset[str]:
-    series = list(dataset.get("ReferencedSeriesSequence") or [])
-    for frame in dataset.get("ReferencedFrameOfReferenceSequence") or []:
+def _referenced_series(mask: "Header") -> frozenset[str]:
+    series = list(mask.get("ReferencedSeriesSequence") or [])
+    for frame in mask.get("ReferencedFrameOfReferenceSequence") or []:
         for study in frame.get("RTReferencedStudySequence") or []:
             series += study.get("RTReferencedSeriesSequence") or []
     return frozenset(str(item.get("SeriesInstanceUID")) for item in series)
@@ -111,14 +109,14 @@ def _add_series(inventory: Inventory, folder: Path, series: "Series", *, is_alon
     is_stack = len(files) > 1 and not series.is_loop
     # Ultrasound stills share a series, but each is a case.
     for frame in series.frames[:1] if is_stack else files.values():
-        patient_id = str(frame.dataset.get("PatientID") or "").strip()
+        patient_id = str(frame.header.get("PatientID") or "").strip()
         inventory.add(
             folder if is_stack else frame.path,
             series=series.name if is_stack and not is_alone else "",
             is_loop=series.is_loop and len(files) == 1,
             patient_id="" if patient_id.casefold() in _NO_ID else patient_id,
-            identity=f"{patient_id} {frame.dataset.get('PatientName') or ''}",
-            series_uid=str(frame.dataset.get("SeriesInstanceUID") or ""),
+            identity=f"{patient_id} {frame.header.get('PatientName') or ''}",
+            series_uid=str(frame.header.get("SeriesInstanceUID") or ""),
             first_file=frame.path,
         )
 

@@ -57,7 +57,7 @@ def draft_sheet(folder: str | Path, sheet_path: str | Path) -> Draft:
             "slice": "",
         }
         for scan in scans
-        for mask in [*masks_of[scan]] or [None]
+        for mask in masks_of[scan] or (None,)
     ]
     to_fill = _choices_left(scans, masks_of)
     return Draft(

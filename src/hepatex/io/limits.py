@@ -9,6 +9,7 @@ from hepatex.io.files import shown
 
 MAX_PIXELS = 8192 * 8192  # in one plane
 MAX_VOXELS = 512 * 512 * 4096
+MAX_FRAMES = 200_000  # in one DICOM file
 MAX_ROWS = 500_000
 MAX_CELLS = 50_000_000
 MAX_TEXT_BYTES = 512 * 2**20  # a sheet or a polygon file, unpacked

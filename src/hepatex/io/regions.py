@@ -157,7 +157,7 @@ class _ScanReader:
         return outline, outline
 
 
-def _noting_missing(region: Region, count: int) -> Region:
+def _noting_missing(region: Region, count: int | np.intp) -> Region:
     if not count:
         return region
     return replace(region, remarks=(f"{count:,} padding or NaN pixels are left out of the region",))

@@ -24,10 +24,10 @@ class Scan:
     is_loop: bool = False  # the planes are frames in time, or separate pictures
     is_lossy: bool = False
     names: Mapping[int, str] = field(default_factory=dict)  # of a label map's values
-    # DICOM only, with an entry for each plane:
+    # DICOM only; all but the last tell of each plane.
     instances: tuple[int | None, ...] = ()
     files: tuple[Path, ...] = ()
-    references: tuple[tuple[str, int], ...] = ()  # SOPInstanceUID and frame from 0
+    reference: Callable[[int], tuple[str, int]] | None = None  # SOPInstanceUID, and frame from 0
     frame_of_reference: str | None = None
 
     def decode_all(self) -> Image:

@@ -141,7 +141,7 @@ def _usual_spellings(cells: Iterable[str]) -> dict[str, str]:
     kinds = defaultdict(list)
     for text in counts:
         kinds[re.sub(r"^([0-9]+)\.0$", r"\1", _folded(text))].append(text)
-    usual = {}
+    usual: dict[str, str] = {}
     for spellings in kinds.values():
         best = min(spellings, key=lambda text: (-counts[text], text))
         usual |= dict.fromkeys(spellings, unicodedata.normalize("NFC", best))

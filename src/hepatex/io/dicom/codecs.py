@@ -1,15 +1,30 @@
-"""A pydicom plugin that decodes the JPEG family with imagecodecs.
+"""Decoding a frame with pydicom, which gets a plugin here for the JPEG family: imagecodecs.
 
 GDCM, the usual choice, ends the whole process on some damaged files and cannot read 12-bit JPEG.
 """
 
+import math
 import struct
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
-from pydicom import Dataset, uid
-from pydicom.pixels import get_decoder
-from pydicom.pixels.decoders.base import Decoder, DecodeRunner
+from pydicom import uid
+from pydicom.pixels.decoders.base import Decoder, DecodeRunner, get_decoder
 
+from hepatex.core.arrays import Array
+from hepatex.io.dicom.frames import Frame
+from hepatex.io.dicom.header import Header
+from hepatex.io.scan import native
+
+_PIXEL_OPTIONS = {
+    "rows": "Rows",
+    "columns": "Columns",
+    "samples_per_pixel": "SamplesPerPixel",
+    "photometric_interpretation": "PhotometricInterpretation",
+    "bits_allocated": "BitsAllocated",
+    "bits_stored": "BitsStored",
+    "pixel_representation": "PixelRepresentation",
+}
 _SYNTAXES = (
     uid.JPEGExtended12Bit,
     uid.JPEGLossless,
@@ -21,11 +36,37 @@ _END_MARKER = b"\xff\xd9"
 _JPEG_2000_START = b"\xff\x4f\xff\x51"
 
 
-def decoder_for(dataset: Dataset) -> tuple[Decoder, str]:
+def stored_values(frame: Frame) -> Array:
+    """One frame's pixels. No other frame is decoded or, in most files, even read."""
+    header = frame.header
+    decoder, plugin = _decoder_for(header)
+    decode = partial(decoder.as_array, index=frame.index, decoding_plugin=plugin)
+    if header.pixel_span is None:
+        return native(decode(header.dataset)[0])
+    options = {name: header[keyword] for name, keyword in _PIXEL_OPTIONS.items()} | {
+        "number_of_frames": int(header.get("NumberOfFrames") or 1),
+        "planar_configuration": header.get("PlanarConfiguration") or 0,
+        "pixel_keyword": "PixelData",
+    }
+    offset, length = header.pixel_span
+    samples = (
+        2 if header["PhotometricInterpretation"] == "YBR_FULL_422" else header["SamplesPerPixel"]
+    )
+    bits = (frame.index + 1) * math.prod(frame.shape) * samples * header["BitsAllocated"]
+    if not header.syntax.is_compressed and bits > 8 * length:
+        raise EOFError("it has fewer pixels than its header gives")
+    with header.path.open("rb") as file:
+        file.seek(offset)
+        return decode(file, **options)[0]
+
+
+def _decoder_for(header: Header) -> tuple[Decoder, str]:
     """The decoder and its plugin. Other installed plugins never get a say in the result."""
-    syntax = dataset.file_meta.TransferSyntaxUID
+    syntax = header.syntax
+    if not syntax.is_compressed:
+        return get_decoder(syntax), ""
     if syntax == uid.JPEGBaseline8Bit or (
-        syntax == uid.JPEGExtended12Bit and dataset.BitsStored <= 8
+        syntax == uid.JPEGExtended12Bit and header["BitsStored"] <= 8
     ):
         return get_decoder(syntax), "pillow"
     if syntax in _SYNTAXES:
@@ -56,7 +97,7 @@ def decode_frame(data: bytes, runner: DecodeRunner) -> bytes:
         if _END_MARKER not in data[-1024:]:  # the decoder would make up the rest
             raise EOFError("the compressed pixels end early")
         # With a buffer to fill, a stream that claims more pixels than its header is refused.
-        room = bytearray(2 * runner.rows * runner.columns * runner.samples_per_pixel)
+        room: Any = bytearray(2 * runner.rows * runner.columns * runner.samples_per_pixel)
         if runner.transfer_syntax in uid.JPEGLSTransferSyntaxes:
             pixels = imagecodecs.jpegls_decode(data, out=room)
         else:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from pydicom import Dataset
 
 from hepatex.core.arrays import Mask
 from hepatex.core.errors import InputError
 from hepatex.imaging.grid import STEP_TOLERANCE
-from hepatex.io.dicom.frames import Frame, frames_of, is_mask
-from hepatex.io.dicom.pixels import stored_values
+from hepatex.io.dicom.codecs import stored_values
+from hepatex.io.dicom.frames import Frame, frames_of
+from hepatex.io.dicom.header import Header
 from hepatex.io.dicom.rtstruct import open_structures
 from hepatex.io.dicom.scan import as_scan, grid_of, read_headers, series_in
 from hepatex.io.files import reading, shown
@@ -22,14 +22,14 @@ from hepatex.io.segments import Segment, Segmentation
 def open_dicom_mask(path: Path, target: Target) -> Segmentation:
     headers = read_headers(path)
     with reading(path):
-        masks = [file for file, dataset in headers.items() if is_mask(dataset)]
+        masks = [header for header in headers if header.is_mask]
+        if len(masks) == 1 and "ROIContourSequence" in masks[0]:
+            return open_structures(masks[0].path, masks[0].dataset, target)
         if len(masks) == 1:
-            dataset = headers[masks[0]]
-            open_kind = open_structures if "ROIContourSequence" in dataset else _open_segmentation
-            return open_kind(masks[0], dataset, target)
-        series = [] if masks else series_in(path, headers)
+            return _open_segmentation(masks[0], target)
+        series = [] if masks else series_in(headers)
         if len(series) != 1:
-            found = [*map(shown, masks), *map(str, series)]
+            found = [*(shown(mask.path) for mask in masks), *map(str, series)]
             raise InputError(
                 f"{shown(path)} holds {len(found)} DICOM masks or series; expected one. "
                 f"Give the mask's own file or folder. {', '.join(found)}"
@@ -37,9 +37,10 @@ def open_dicom_mask(path: Path, target: Target) -> Segmentation:
         return image_segments(as_scan(path, series[0], as_mask=True), target)
 
 
-def _open_segmentation(path: Path, dataset: Dataset, target: Target) -> Segmentation:
+def _open_segmentation(header: Header, target: Target) -> Segmentation:
+    path, dataset = header.path, header.dataset
     target.check_frame_of_reference(path, {dataset.get("FrameOfReferenceUID")} - {None, ""})
-    frames = frames_of(path, dataset)
+    frames = frames_of(header)
     is_label_map = dataset.get("SegmentationType") == "LABELMAP"
     segments = [
         Segment(int(item.SegmentNumber), str(item.get("SegmentLabel") or "") or None)
@@ -80,7 +81,9 @@ def _paste_frame(frame: Frame, plane: Mask, canvas: Mask, target: Target) -> int
     planes = [0] if not sources and len(canvas) == 1 else []
     for source in sources:
         reference = source.ReferencedSOPInstanceUID, (source.get("ReferencedFrameNumber") or 1) - 1
-        planes += [place for place, ours in enumerate(scan.references) if ours == reference]
+        planes += [
+            p for p in range(len(canvas)) if scan.reference and scan.reference(p) == reference
+        ]
     canvas[planes] |= plane
     return int(np.count_nonzero(plane)) if planes else 0
 

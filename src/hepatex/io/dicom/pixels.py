@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydicom import Dataset
-from pydicom.pixels import apply_color_lut, apply_modality_lut
+from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 
 from hepatex.core.arrays import Array, Mask
 from hepatex.core.image import Image
 from hepatex.imaging.colour import to_grey
-from hepatex.io.dicom.codecs import decoder_for
+from hepatex.io.dicom.codecs import stored_values
 from hepatex.io.dicom.frames import Frame
+from hepatex.io.dicom.header import Header
 from hepatex.io.files import reading
 from hepatex.io.limits import check_shape
 from hepatex.io.scan import native
@@ -40,29 +40,19 @@ def decode_frames(frames: Sequence[Frame], *, as_mask: bool) -> Image:
         return _image(first, pixels, coloured)
 
 
-def stored_values(frame: Frame) -> Array:
-    dataset = frame.dataset
-    decoder, plugin = decoder_for(dataset)
-    on_disk = dataset.get_item("PixelData", keep_deferred=True)
-    values, _ = decoder.as_array(dataset, index=frame.index, decoding_plugin=plugin)
-    if on_disk is not None and int(dataset.get("NumberOfFrames") or 1) == 1:
-        dataset["PixelData"] = on_disk  # or a whole series would be held twice
-    return native(values)
-
-
 def _values(frame: Frame, stored: Array) -> tuple[Array, Mask | None]:
-    dataset = frame.dataset
-    photometric = dataset.get("PhotometricInterpretation")
+    header = frame.header
+    photometric = header.get("PhotometricInterpretation")
     if photometric == "PALETTE COLOR":
-        return to_grey(_palette_colours(stored, dataset))
+        return to_grey(_palette_colours(stored, header))
     if stored.ndim == 3:  # pydicom has already turned YBR into RGB
-        return to_grey(stored[..., :3], dataset.BitsStored)
-    padding = _padding(dataset, stored)
+        return to_grey(stored[..., :3], header["BitsStored"])
+    padding = _padding(header, stored)
     if _is_hounsfield(frame):
         values = _rescaled(frame, stored).astype(np.float32, copy=False)
     elif photometric == "MONOCHROME1" and stored.dtype.kind in "iu":
         # The ends of the stored range change places: their sum is -1 when it is signed.
-        ends = -1 if stored.dtype.kind == "i" else 2**dataset.BitsStored - 1
+        ends = -1 if stored.dtype.kind == "i" else 2 ** header["BitsStored"] - 1
         values = _rescaled(frame, ends - stored)
     else:
         values = _rescaled(frame, stored)
@@ -75,16 +65,18 @@ def _values(frame: Frame, stored: Array) -> tuple[Array, Mask | None]:
 def _mask_values(frame: Frame, stored: Array) -> tuple[Array, None]:
     """A mask series often copies its scan's intercept, whether or not its values allow for it."""
     if stored.ndim == 3:
-        return to_grey(stored[..., :3], frame.dataset.BitsStored)[0], None
+        return to_grey(stored[..., :3], frame.header["BitsStored"])[0], None
     if stored.min() == 0:
         return stored, None
     values = _rescaled(frame, stored)
     return values if values.min() >= 0 else stored, None
 
 
-def _palette_colours(stored: Array, dataset: Dataset) -> Array:
+def _palette_colours(stored: Array, header: Header) -> Array:
     """As 8-bit RGB, which is what a palette's 16-bit entries stand for."""
-    table: Array = apply_color_lut(np.arange(int(stored.max()) + 1, dtype=stored.dtype), dataset)
+    table: Array = apply_color_lut(
+        np.arange(int(stored.max()) + 1, dtype=stored.dtype), header.dataset
+    )
     if table.dtype.itemsize > 1 and table.max() > 255:
         table = table >> 8
     return np.asarray(table[:, :3].astype(np.uint8)[stored])
@@ -92,15 +84,15 @@ def _palette_colours(stored: Array, dataset: Dataset) -> Array:
 
 def _is_hounsfield(frame: Frame) -> bool:
     kind = frame.value(_RESCALE, "RescaleType")
-    if frame.dataset.get("Modality") != "CT":
+    if frame.header.get("Modality") != "CT":
         return bool(kind == "HU")
     # A screen capture of a CT slice is still of the modality CT.
-    return bool(frame.dataset.BitsAllocated > 8 or frame.value(_RESCALE, "RescaleIntercept"))
+    return bool(frame.header["BitsAllocated"] > 8 or frame.value(_RESCALE, "RescaleIntercept"))
 
 
 def _rescaled(frame: Frame, stored: Array) -> Array:
-    if "ModalityLUTSequence" in frame.dataset:
-        return np.asarray(apply_modality_lut(stored, frame.dataset), dtype=np.float32)
+    if "ModalityLUTSequence" in frame.header:
+        return np.asarray(apply_modality_lut(stored, frame.header.dataset), dtype=np.float32)
     slope = float(frame.value(_RESCALE, "RescaleSlope") or 1)
     intercept = float(frame.value(_RESCALE, "RescaleIntercept") or 0)
     if (slope, intercept) == (1, 0):
@@ -110,12 +102,12 @@ def _rescaled(frame: Frame, stored: Array) -> Array:
     return native((stored.astype(float) * slope + intercept).astype(np.float32))
 
 
-def _padding(dataset: Dataset, stored: Array) -> Mask | None:
+def _padding(header: Header, stored: Array) -> Mask | None:
     """In 8-bit pictures the padding value is black, which also occurs in tissue; it stays."""
-    value = dataset.get("PixelPaddingValue")
-    if value is None or stored.dtype.itemsize != 2 or dataset.get("Modality") == "US":
+    value = header.get("PixelPaddingValue")
+    if value is None or stored.dtype.itemsize != 2 or header.get("Modality") == "US":
         return None
-    limit = dataset.get("PixelPaddingRangeLimit")
+    limit = header.get("PixelPaddingRangeLimit")
     # Files write these as signed or unsigned without regard to the pixels; the bits are right.
     ends = [
         int.from_bytes(end, "little") if isinstance(end, bytes) else end
@@ -126,18 +118,18 @@ def _padding(dataset: Dataset, stored: Array) -> Mask | None:
 
 
 def _image(frame: Frame, pixels: Array, coloured: Mask | None) -> Image:
-    dataset = frame.dataset
-    is_monochrome = str(dataset.get("PhotometricInterpretation")).startswith("MONOCHROME")
+    header = frame.header
+    is_monochrome = str(header.get("PhotometricInterpretation")).startswith("MONOCHROME")
     is_hounsfield = is_monochrome and _is_hounsfield(frame)
     bit_depth = None
     if pixels.dtype.kind == "u":
-        bit_depth = min(int(dataset.BitsStored), 8 * pixels.itemsize)
-    maker = [dataset.get("Manufacturer"), dataset.get("ManufacturerModelName")]
+        bit_depth = min(int(header["BitsStored"]), 8 * pixels.itemsize)
+    maker = [header.get("Manufacturer"), header.get("ManufacturerModelName")]
     return Image(
         pixels,
         units="HU" if is_hounsfield else "grey",
         bit_depth=bit_depth,
-        modality=str(dataset.get("Modality") or "") or None,
+        modality=str(header.get("Modality") or "") or None,
         scanner=" ".join(str(part).strip() for part in maker if part) or None,
         coloured=coloured,
     )

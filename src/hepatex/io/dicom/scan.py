@@ -1,14 +1,14 @@
 """A DICOM file or folder as a scan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from pydicom import Dataset
 
 from hepatex.core.errors import InputError
 from hepatex.imaging.grid import SHEAR_TOLERANCE, STEP_TOLERANCE, Grid
-from hepatex.io.dicom.frames import Frame, frames_of, is_mask, is_scan, read_header
+from hepatex.io.dicom.frames import Frame, frames_of
+from hepatex.io.dicom.header import Header
 from hepatex.io.dicom.pixels import decode_frames
 from hepatex.io.dicom.series import Series, choose_series, normal_of, sort_into_series
 from hepatex.io.files import files_under, format_of, reading, shown
@@ -17,26 +17,22 @@ from hepatex.io.scan import Scan
 
 def open_dicom(path: Path, series: str | None) -> Scan:
     headers = read_headers(path)
-    found = series_in(path, headers)
-    if not found:
-        raise InputError(f"{shown(path)} {_why_no_scan(path, headers)}.")
     with reading(path):
+        found = series_in(headers)
+        if not found:
+            raise InputError(f"{shown(path)} {_why_no_scan(headers)}.")
         return as_scan(path, choose_series(path, found, series))
 
 
-def read_headers(path: Path) -> dict[Path, Dataset]:
+def read_headers(path: Path) -> list[Header]:
     files = files_under(path) if path.is_dir() else [path]
-    return {file: read_header(file) for file in files if format_of(file) == "dicom"}
+    return [Header(file) for file in files if format_of(file) == "dicom"]
 
 
-def series_in(path: Path, headers: Mapping[Path, Dataset]) -> list[Series]:
-    with reading(path):
-        return sort_into_series(
-            frame
-            for file, dataset in headers.items()
-            if is_scan(dataset)
-            for frame in frames_of(file, dataset)
-        )
+def series_in(headers: Iterable[Header]) -> list[Series]:
+    return sort_into_series(
+        frame for header in headers if header.is_scan for frame in frames_of(header)
+    )
 
 
 def as_scan(path: Path, series: Series, *, as_mask: bool = False) -> Scan:
@@ -48,24 +44,26 @@ def as_scan(path: Path, series: Series, *, as_mask: bool = False) -> Scan:
         is_loop=series.is_loop,
         instances=tuple(frame.instance for frame in frames),
         files=tuple(frame.path for frame in frames),
-        references=tuple((str(f.dataset.get("SOPInstanceUID")), f.index) for f in frames),
-        frame_of_reference=frames[0].dataset.get("FrameOfReferenceUID") or None,
+        reference=lambda plane: (frames[plane].header.get("SOPInstanceUID"), frames[plane].index),
+        frame_of_reference=frames[0].header.get("FrameOfReferenceUID") or None,
     )
 
 
 def grid_of(frames: Sequence[Frame], *, is_loop: bool = False) -> Grid:
     first = frames[0]
     shape = (len(frames), *first.shape)
-    if is_loop or first.spacing is None or first.directions is None or first.position is None:
+    if is_loop or not first.is_placed:
         # Frames have no distance between them, and that first entry is never used.
         return Grid(shape, first.spacing and (np.nan, *first.spacing))
-    if abs(first.directions[0] @ first.directions[1]) > SHEAR_TOLERANCE:
+    directions = np.array(first.orientation).reshape(2, 3)[::-1]
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    if abs(directions[0] @ directions[1]) > SHEAR_TOLERANCE:
         raise InputError(
             f"{shown(first.path)} is sheared: its rows and columns are not perpendicular. "
             "Export it again from the original scan."
         )
     origins = np.array([frame.position for frame in frames])
-    in_plane = first.directions * np.array(first.spacing)[:, None]
+    in_plane = directions * np.array(first.spacing)[:, None]
     return Grid.placed(shape, np.vstack([_slice_step(first, origins), in_plane]), origins)
 
 
@@ -81,10 +79,9 @@ def _slice_step(first: Frame, origins: np.ndarray) -> np.ndarray:
     return np.asarray(moves[is_usual].mean(axis=0))
 
 
-def _why_no_scan(path: Path, headers: Mapping[Path, Dataset]) -> str:
+def _why_no_scan(headers: Sequence[Header]) -> str:
     if not headers:
         return "is a folder with no DICOM files. Give each picture or volume a row of its own"
-    with reading(path):
-        if any(map(is_mask, headers.values())):
-            return "is a segmentation, not a scan. Put it in the mask column"
+    if any(header.is_mask for header in headers):
+        return "is a segmentation, not a scan. Put it in the mask column"
     return "is DICOM but holds no image, such as a report or an index. Give the scan's folder"

@@ -1,5 +1,6 @@
 """Sorting a folder's frames into series, and each series into order."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from hepatex.core.arrays import Floats
 from hepatex.core.errors import InputError
 from hepatex.io.dicom.frames import Frame
-from hepatex.io.files import natural_key, shown
+from hepatex.io.files import shown
 
 _SAME_PLACE = 0.01  # millimetres
 _SAME_DIRECTION = 1e-3
@@ -39,12 +40,12 @@ class Series:
 
     @property
     def description(self) -> str:
-        return str(self.frames[0].dataset.get("SeriesDescription") or "").strip()
+        return str(self.frames[0].header.get("SeriesDescription") or "").strip()
 
     def __str__(self) -> str:
         first, count = self.frames[0], len(self.frames)
         facts = [
-            first.dataset.get("Modality"),
+            first.header.get("Modality"),
             self.description and repr(self.description),
             f"{count} {'frame' if self.is_loop else 'slice'}{'s' * (count > 1)}"
             f" of {first.shape[1]} x {first.shape[0]}",
@@ -56,8 +57,9 @@ class Series:
 
 
 def sort_into_series(frames: Iterable[Frame]) -> list[Series]:
-    ordered = sorted(frames, key=lambda f: (f.instance or 0, natural_key(f.path.name), f.index))
-    by_uid = _grouped(ordered, lambda frame: frame.dataset.get("SeriesInstanceUID"))
+    """Frames of equal instance number stay in the order given."""
+    ordered = sorted(frames, key=lambda frame: frame.instance or 0)
+    by_uid = _grouped(ordered, lambda frame: frame.header.get("SeriesInstanceUID"))
     by_uid.sort(key=lambda group: (_number(group[0]), _uid(group[0])))
     stacks = [
         stack
@@ -96,9 +98,9 @@ def choose_series(path: Path, found: Sequence[Series], wanted: str | None) -> Se
 
 
 def normal_of(frame: Frame) -> Floats:
-    assert frame.directions is not None
-    normal = np.cross(frame.directions[1], frame.directions[0])
-    return normal / (np.linalg.norm(normal) or 1)
+    assert frame.orientation is not None
+    normal = np.cross(frame.orientation[:3], frame.orientation[3:])
+    return np.asarray(normal / (np.linalg.norm(normal) or 1))
 
 
 def _heights(frames: Sequence[Frame]) -> Floats:
@@ -106,12 +108,12 @@ def _heights(frames: Sequence[Frame]) -> Floats:
 
 
 def _number(frame: Frame) -> int:
-    number = frame.dataset.get("SeriesNumber")
+    number = frame.header.get("SeriesNumber")
     return int(number) if isinstance(number, int | float) else 1
 
 
 def _uid(frame: Frame) -> str:
-    return str(frame.dataset.get("SeriesInstanceUID") or "")
+    return str(frame.header.get("SeriesInstanceUID") or "")
 
 
 def _letters(place: int) -> str:
@@ -133,18 +135,18 @@ def _without_copies(frames: Sequence[Frame]) -> list[Frame]:
         kept += [
             frame
             for place, frame in enumerate(twins)
-            if not any(_same_pixels(frame, earlier) for earlier in twins[:place])
+            if not any(_is_copy(frame, earlier) for earlier in twins[:place])
         ]
     return kept
 
 
 def _identity(frame: Frame) -> Hashable:
-    place = None if frame.position is None else frame.position.tobytes()
-    return frame.dataset.get("SOPInstanceUID"), frame.instance, frame.index, place
+    return frame.instance, frame.index, frame.position or frame.header.get("SOPInstanceUID")
 
 
-def _same_pixels(first: Frame, second: Frame) -> bool:
-    return bool(first.dataset.get("PixelData") == second.dataset.get("PixelData"))
+def _is_copy(first: Frame, second: Frame) -> bool:
+    same_object = first.header.get("SOPInstanceUID") == second.header.get("SOPInstanceUID")
+    return bool(same_object and first.header.get("PixelData") == second.header.get("PixelData"))
 
 
 def _same_geometry(frames: Sequence[Frame]) -> list[list[Frame]]:
@@ -166,14 +168,14 @@ def _alike(first: Frame, second: Frame) -> bool:
         return first.spacing == second.spacing
     if max(abs(a / b - 1) for a, b in zip(first.spacing, second.spacing, strict=True)) > 1e-4:
         return False
-    if first.directions is None or second.directions is None:
+    if first.orientation is None or second.orientation is None:
         return True
-    return bool(np.abs(first.directions - second.directions).max() < _SAME_DIRECTION)
+    return math.dist(first.orientation, second.orientation) < _SAME_DIRECTION
 
 
 def _stacks(frames: list[Frame]) -> list[tuple[list[Frame], bool]]:
     """Each volume or loop among frames of one geometry, and whether it is a loop."""
-    files = _grouped(frames, lambda frame: frame.path)
+    files = _grouped(frames, lambda frame: frame.header)
     if not frames[0].is_placed or all(len(file) > 1 and _stands_still(file) for file in files):
         clips = files if len(files) < len(frames) else [frames]
         return [(clip, len(clip) > 1) for clip in clips]
@@ -202,7 +204,7 @@ def _phases(frames: list[Frame]) -> list[list[Frame]]:
         parts = _grouped(frames, lambda frame: str(frame.value(group, keyword)))  # noqa: B023
         if _are_phases(parts, by_time=keyword == "AcquisitionTime"):
             return [phase for part in parts for phase in _phases(part)]
-    files = _grouped(frames, lambda frame: frame.path)
+    files = _grouped(frames, lambda frame: frame.header)
     if _are_phases(files):
         return [phase for file in files for phase in _phases(file)]
     return _by_visit(frames) if repeats else [frames]
