@@ -64,7 +64,7 @@ def _measures(counts: Array, occupied: Array, logs: Array) -> tuple[float, ...]:
     squares, log_sum, pairs = 0, 0.0, 0
     for cell in occupied:
         i, j = np.uint16(cell >> 16), np.uint16(cell)
-        count = np.int64(counts[i, j]) if i else 0
+        count = counts[i, j] if i else 0
         counts[i, j] = 0
         of_level[i] += count
         of_level[j] += count

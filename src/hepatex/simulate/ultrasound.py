@@ -115,9 +115,11 @@ def _with_tumour(
     """A mass of lobules that differ in brightness, inside a dark halo."""
     lobules = _cells(random.uniform(14, 22), random)
     decibels = random.normal(-1, mosaic, lobules.max() + 1)
-    tumour = np.sqrt(liver / np.sqrt(liver).mean() ** 2) * 10 ** (decibels[lobules] / 10)
+    # The root leaves only a trace of the liver's septa inside the mass.
+    tumour = np.sqrt(liver) / np.sqrt(liver).mean() * 10 ** (decibels[lobules] / 10)
     reach = _distance(centre) / random.uniform(46, 56) + 0.04 * _smooth_noise(10, random)
-    return np.select([reach < 1, reach < 1.1], [tumour, 0.25 * liver], liver)
+    power: Floats = np.select([reach < 1, reach < 1.1], [tumour, 0.25 * liver], liver)
+    return power
 
 
 def _cells(size: float, random: Generator) -> Array:
@@ -129,8 +131,9 @@ def _cells(size: float, random: Generator) -> Array:
 
 
 def _smooth_noise(sigma: float, random: Generator) -> Floats:
-    noise: Floats = ndimage.gaussian_filter(random.normal(size=SHAPE), sigma, mode="wrap")
-    return (noise - noise.mean()) / noise.std()
+    noise = ndimage.gaussian_filter(random.normal(size=SHAPE), sigma, mode="wrap")
+    standard: Floats = (noise - noise.mean()) / noise.std()
+    return standard
 
 
 def _distance(centre: Array | tuple[int, int]) -> Floats:

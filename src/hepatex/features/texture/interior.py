@@ -137,7 +137,7 @@ def spots(interior: Interior) -> Features:
         detail = (sharper - blurred)[interior.mask]
         tails = soft_log(np.abs(np.percentile(detail, [0, 2, 98, 100])), 0.1)
         names = "strength", "skewness", "kurtosis", "darkest", "dark", "bright", "brightest"
-        values = soft_log(detail.std()), *tail_shape(detail), *tails
+        values = np.hstack([soft_log(detail.std()), tail_shape(detail), tails])
         features |= {f"s{size}_{n}": value for n, value in zip(names, values, strict=True)}
         sharper = blurred
     return features

@@ -74,7 +74,7 @@ def _across_the_margin(pixels: Floats, bands: Floats, ring: Mask) -> list[float]
 
 def _along_the_beam(pixels: Floats, mask: Mask, ring: Mask) -> list[float]:
     """In ultrasound, fluid brightens what lies below it and dense tissue casts a shadow."""
-    rows, columns = np.indices(mask.shape, sparse=True)
+    rows, columns = np.ogrid[: mask.shape[0], : mask.shape[1]]
     centre = np.argwhere(mask).mean(axis=0)
     down, sideways = rows - centre[0], np.abs(columns - centre[1])
     lower, upper = down > sideways, -down > sideways
