@@ -4,7 +4,7 @@ from scipy import stats
 
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image, Region
-from hepatex.features.intensity import IntensitySet
+from hepatex.features.intensity import IntensitySet, ranked, statistics
 
 
 def describe(pixels, mask=None):
@@ -49,3 +49,17 @@ def test_nan_pixels_are_left_out():
     assert describe([[1, np.nan], [2, 6]]) == describe([[1, 2, 6]])
     with pytest.raises(InputError, match="no pixel with a value"):
         describe([[np.nan]])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_ranks_match_a_full_sort(seed):
+    random = np.random.default_rng(seed)
+    values = random.standard_cauchy(3 ** (seed + 1)).round(seed % 3)
+    ranks = np.sort(random.integers(0, len(values), 9))
+    found = ranked(values, ranks, values.min(), values.max())
+    assert np.array_equal(found, np.sort(values)[ranks])
+
+
+def test_counts_stand_for_repeats():
+    values, counts = np.array([1.0, 2, 5, 9]), np.array([3, 1, 14, 2])
+    assert statistics(values, 1.0 * counts) == pytest.approx(statistics(values.repeat(counts)))

@@ -75,3 +75,24 @@ def test_survives_saving_without_its_training_scores():
     rebuilt = rebuild(json.loads(json.dumps(flatten(fitted, arrays))), arrays)
     assert np.array_equal(rebuilt.decision_function(values), fitted.decision_function(values))
     assert all(len(array) != len(values) for array in arrays)
+
+
+def test_out_of_fold_scores_are_on_the_final_scale():
+    random = np.random.default_rng(0)
+    labels = np.arange(4400) % 2
+    values = random.normal(size=(4400, 600)) + 0.06 * labels[:, None]
+    fitted = Logistic("auto", 0).fit(values[:400], labels[:400])
+    ratio = fitted.out_of_fold_scores_.std() / fitted.decision_function(values[400:]).std()
+    assert 0.93 < ratio < 1.15
+
+
+def test_a_covariate_is_not_drowned_by_many_features():
+    random = np.random.default_rng(0)
+    labels = np.arange(1100) % 2
+    values = random.normal(size=(1100, 400))
+    values[:, -1] += 2 * labels
+    plain, told = (
+        Logistic("auto", 0, covariates).fit(values[:100], labels[:100]) for covariates in (0, 1)
+    )
+    assert roc_auc_score(labels[100:], plain.decision_function(values[100:])) < 0.8
+    assert roc_auc_score(labels[100:], told.decision_function(values[100:])) > 0.89

@@ -39,7 +39,12 @@ def prepare(region: Region, settings: IbsiSettings, margin: float = 0) -> Prepar
     pixels, mask = region.pixels, region.mask
     spacing = None if region.spacing is None else np.array(region.spacing, dtype=float)
     if not mask.any():
-        raise InputError("The mask is empty; expected at least one voxel inside it.")
+        raise InputError("The mask is empty or the image all NaN; expected a voxel with a value.")
+    if settings.dimensions == 3 and pixels.ndim == 2:
+        raise InputError(
+            "Setting dimensions is 3, but the region is a picture or one slice. Drop the setting, "
+            "or give whole volumes."
+        )
     if settings.spacing is not None:
         pixels, mask, spacing = _resampled(region, settings, settings.spacing, margin)
 
