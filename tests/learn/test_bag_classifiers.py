@@ -230,6 +230,15 @@ def test_key_instances_of_positive_bags_are_the_marked_ones():
     assert np.mean(instance[labels[bag] == "cancer"] < 2) > 0.75
 
 
+def test_keys_are_still_chosen_when_one_class_is_rare():
+    bags, _ = planted(120, marked=0)
+    labels = np.arange(120) % 6 == 0
+    (pair,) = IOMIL(random_state=0).fit(bags, labels).pairs_
+    instances = np.repeat(labels, [len(bag) for bag in bags])
+    kept = np.bincount(labels[pair.keys[:, 0]]) / np.bincount(instances)
+    assert ((kept > 0.1) & (kept < 0.8)).all()
+
+
 def test_held_out_margins_know_nothing_of_a_patients_label():
     """Each patient is a cluster with a label at random: only a leak could predict it."""
     random = np.random.default_rng(0)

@@ -82,7 +82,7 @@ class IOMIL(BagClassifier, stored_as="iomil"):
     ) -> PairModel:
         members, bags = pair_of(bags, negative, positive)
         trainer = self.trainer()
-        screening = trainer.tune(bags, np.arange(len(bags.instances)))
+        screening = trainer.tune(bags, trainer.balanced(bags, np.arange(len(bags.instances))))
         keys = trainer.key_instances(bags, screening)
         final = trainer.tune(bags, keys)
         machine = trainer.fit(final, bags, keys)

@@ -64,11 +64,21 @@ class Trainer:
         rows = bags.sample_instances(rows, self.max_instances, self.random_state)
         return SVM(*tuning).fit(bags.instances[rows], bags.inherited[rows])
 
+    def balanced(self, bags: LabelledBags, rows: Ints) -> Ints:
+        """Equally many rows of each class, for the SVMs that judge instances.
+
+        Inherited labels are noisy, so an SVM would gain most by always naming the larger class.
+        """
+        classes = [rows[bags.inherited[rows] == label] for label in np.unique(bags.labels)]
+        size = min(map(len, classes))
+        draws = [bags.sample_instances(members, size, self.random_state) for members in classes]
+        return np.sort(np.concatenate(draws))
+
     def key_instances(self, bags: LabelledBags, screening: Tuning) -> Ints:
         """Instances are judged with their patient held out; those that cannot be are trusted."""
         correct = np.ones(len(bags.instances), dtype=bool)
         for training, held_out in self._splits(bags):
-            machine = self.fit(screening, bags, bags.rows_of(training))
+            machine = self.fit(screening, bags, self.balanced(bags, bags.rows_of(training)))
             rows = bags.rows_of(held_out)
             correct[rows] = machine.predict(bags.instances[rows]) == bags.inherited[rows]
         return choose_keys(bags, correct)

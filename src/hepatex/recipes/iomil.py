@@ -100,9 +100,9 @@ class IomilRecipe(Recipe[IomilSettings]):
             "Zheng, Yi and Zhao, 2013), described by the mean and variance over four directions of "
             "co-occurrence ASM, entropy, contrast and correlation at distances 1 and 2.",
             "Blocks with ASM 1 were dropped and the rest inherited their slice's label.",
-            f"An RBF SVM predicted them in {FOLDS} inner patient folds; in each class, the correct "
-            "instances of bags at or above the median share of correct instances trained the "
-            "final SVM.",
+            f"An RBF SVM, trained on equally many of each class, predicted them in {FOLDS} inner "
+            "patient folds; in each class, the correct instances of bags at or above the median "
+            "share of correct instances trained the final SVM.",
             f"For both SVMs, C and gamma were tuned by a swarm of {settings.particles} particles "
             f"({settings.evaluations} evaluations) and a local search, on a patient-stratified "
             f"sample of at most {TUNING_INSTANCES} instances; each SVM was fitted to at most "

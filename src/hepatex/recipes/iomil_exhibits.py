@@ -48,7 +48,7 @@ def _key_instances(evidence: Evidence, settings: IomilSettings) -> Gallery:
         title="Key instances",
         caption="Equalised livers, one row a class and one slice a patient. Boxes mark the blocks "
         "that were kept to train the final model: those that predicted their slice's label with "
-        "the patient held out. They need not hold a lesion.",
+        "the patient held out (or all of a class, if none did). They need not hold a lesion.",
         rows=rows,
     )
 
