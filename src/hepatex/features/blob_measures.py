@@ -1,7 +1,8 @@
 """What tells a lesion from a vessel, a fissure, the liver's edge or noise.
 
-Every measure is a shape or a contrast against the same liver. None is an absolute brightness,
-a noise level or a position: those identify the patient and the scanner.
+But for the test for fat, every measure is a shape or a contrast against the same liver: absolute
+brightness and noise would identify the patient and the scanner. Size is left out, so that large
+lesions teach a model about small ones.
 """
 
 from dataclasses import dataclass
@@ -11,11 +12,11 @@ import numpy as np
 
 from hepatex.core.arrays import Floats, Mask
 from hepatex.features.blobs import SCALES, Blobs, Outlines, outline
-from hepatex.imaging.liver_planes import Plane
+from hepatex.imaging.liver_planes import FAT_DEPTH, Liver, Plane
 
 Measures: TypeAlias = dict[str, Floats]
 
-NEIGHBOUR_MEASURES = 24  # the last columns; all zero for a lone slice
+NEIGHBOUR_MEASURES = 23  # the last columns; all zero for a lone slice
 _ANGLES = np.arange(16) * np.pi / 8
 # (row or column, direction, distance), in sigmas
 _RING = np.array([np.sin(_ANGLES), np.cos(_ANGLES)])[..., None] * [2.0, 2.6, 3.2]
@@ -30,23 +31,19 @@ class _Ring:
     median: Floats
     high: Floats
     highest: Floats
-    missing: Floats  # the share of directions with no tissue
 
 
-def measure_blobs(
-    blobs: Blobs, plane: Plane, neighbours: list[Plane], noise: Floats, grain: float
-) -> tuple[Floats, Outlines]:
-    """(blobs, measures), and the outlines. `noise` is for each scale and `grain` for a pixel."""
+def measure_blobs(blobs: Blobs, liver: Liver, index: int, noise: Floats) -> tuple[Floats, Outlines]:
+    """(blobs, measures) and the outlines, for blobs in this slice. `noise` is for each scale."""
+    plane, neighbours = liver.plane(index), liver.neighbours(index)
     ring = _ring(blobs, plane.layers, plane.tissue)
-    detail = np.maximum(blobs.scales - 1, 0)
-    outlines = outline(blobs, plane.layers, detail, plane.tissue, ring.median)
-    smoothed = outline(blobs, plane.layers, blobs.scales + 1, plane.tissue, ring.median)
+    outlines = outline(blobs, plane.layers, plane.tissue, ring.median)
     own = [
         _strength(blobs, plane, noise),
         _enclosure(blobs, plane.layers, ring, noise),
         _shape(blobs, outlines),
-        _shape(blobs, smoothed),
-        _content(blobs, plane, outlines, ring, noise, grain),
+        _content(blobs, plane, outlines, ring, noise, liver.grain),
+        _fat(plane, outlines, liver.fat),
         _setting(blobs, plane, ring),
     ]
     around: list[Measures] = []
@@ -67,7 +64,6 @@ def _strength(blobs: Blobs, plane: Plane, noise: Floats) -> Measures:
     response, centre = blobs.response(plane, scales), blobs.read(plane.layers, scales)
     return {
         "bright": blobs.sides.astype(float),
-        "scale": scales.astype(float),
         "response": _soft(response, 10),
         "response over noise": _soft(response, 2 * noise[scales]),
         "finer response": _soft(blobs.response(plane, finer), 2 * noise[finer]),
@@ -98,7 +94,6 @@ def _shape(blobs: Blobs, outlines: Outlines) -> Measures:
         "elongation": np.hypot(yy - xx, 2 * xy) / inertia,
         "compactness": outlines.sizes / (2 * np.pi * inertia),
         "off centre": drift / blobs.sigmas,
-        "border at the edge": outlines.at_edge,
         "border cut off": outlines.cut_off,
     }
 
@@ -112,13 +107,21 @@ def _content(
     darkest = np.minimum.reduceat(outlines.read(plane.fine), outlines.starts)
     rise = np.maximum(blobs.read(plane.layers, blobs.scales) - ring.median, noise[blobs.scales])
     return {
-        "area": np.log(outlines.sizes),
         "mean": _soft(height, 10),
-        "mass": _soft(height * np.sqrt(outlines.sizes), 10 * grain),
         "heterogeneity": _soft(np.sqrt(np.maximum(square - mean**2, 0)), grain),
         "sharpness": _soft(outlines.slope, rise / 3),
         "darkest": darkest,
         "dark core": _soft(-darkest - height, grain),
+    }
+
+
+def _fat(plane: Plane, outlines: Outlines, fat: float) -> Measures:
+    """The hilum and the fissures hold fat, and filling a mask's holes takes them in."""
+    over_fat = outlines.read(plane.fine) - fat
+    darkest = np.minimum.reduceat(over_fat, outlines.starts)
+    return {
+        "share of fat": outlines.mean(over_fat < 0),
+        "nearness to fat": darkest.clip(-FAT_DEPTH, 2 * FAT_DEPTH),
     }
 
 
@@ -128,9 +131,7 @@ def _setting(blobs: Blobs, plane: Plane, ring: _Ring) -> Measures:
     nearby = _on_grid(rows + _NEARBY[:, None], columns + _NEARBY, plane.tissue)
     return {
         "ring": _soft(ring.median, 10),
-        "ring outside": ring.missing,
         "darkest nearby": (plane.fine[nearby] * plane.tissue[nearby]).min(axis=(1, 2)),
-        "support at its scale": plane.support[blobs.scales + 1, blobs.rows, blobs.columns],
         "near support": plane.support[4, blobs.rows, blobs.columns],
         "far support": plane.support[7, blobs.rows, blobs.columns],
     }
@@ -176,7 +177,7 @@ def _in_slab(blobs: Blobs, plane: Plane, neighbours: list[Plane], noise: Floats)
     layers += neighbours[1].layers[:, :SCALES]
     layers /= 3
     ring = _ring(blobs, layers, plane.tissue)
-    outlines = outline(blobs, layers, np.maximum(blobs.scales - 1, 0), plane.tissue, ring.median)
+    outlines = outline(blobs, layers, plane.tissue, ring.median)
     return [_shape(blobs, outlines), _enclosure(blobs, layers, ring, noise)]
 
 
@@ -191,8 +192,7 @@ def _ring(blobs: Blobs, layers: Floats, tissue: Mask) -> _Ring:
     known = np.count_nonzero(counts, axis=1)
     levels[known == 0] = 0  # the liver's own level
     ranks = np.maximum(known - 1, 0)[:, None] * np.arange(1, 5) // 4
-    low, median, high, highest = np.take_along_axis(levels, ranks, axis=1).T
-    return _Ring(low, median, high, highest, missing=1 - known / len(_ANGLES))
+    return _Ring(*np.take_along_axis(levels, ranks, axis=1).T)
 
 
 def _on_grid(rows: Floats, columns: Floats, tissue: Mask) -> tuple[Floats, Floats]:

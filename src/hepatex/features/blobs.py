@@ -12,7 +12,6 @@ from hepatex.imaging.liver_planes import BLURS, STEP, Plane
 # A blob of scale s is blur s + 1 standing out from blur s + 3. Blur s shows its detail.
 SCALES = len(BLURS) - 3
 SIGMAS = BLURS[1 : SCALES + 1] / STEP  # in grid steps
-BLOBS_A_SIDE = 14
 FAINTEST = 0.01  # Hounsfield units; less is rounding error
 REACH = 4  # sigmas; an outline is cut off here
 
@@ -45,9 +44,8 @@ class Outlines:
 
     points: Ints  # (points, 2)
     sizes: Ints
-    at_edge: Floats  # the share of the border where the tissue ended
-    cut_off: Floats  # the share where the blob ran on, as a vessel or a fissure does
-    slope: Floats  # the mean fall in contrast across the rest
+    cut_off: Floats  # the share of the border where the blob ran on, as a vessel or a fissure does
+    slope: Floats  # the mean fall in contrast where it faded
 
     @cached_property
     def starts(self) -> Ints:
@@ -78,23 +76,25 @@ def responses(plane: Plane, points: Mask) -> Floats:
     return values[1 : SCALES + 1] - values[3:]
 
 
-def find_blobs(plane: Plane, noise: Floats) -> Blobs:
-    """On each side, the local peaks that stand highest over the noise of their scale."""
+def find_blobs(plane: Plane, noise: Floats, count: int) -> Blobs:
+    """On each side, the `count` local peaks that stand highest over the noise of their scale."""
     peaks = Blobs(*_local_peaks(plane.layers, plane.tissue).T)
     order = np.argsort(-peaks.response(plane, peaks.scales) / noise[peaks.scales], stable=True)
-    kept = np.concatenate([order[peaks.sides[order] == side][:BLOBS_A_SIDE] for side in (0, 1)])
+    kept = np.concatenate([order[peaks.sides[order] == side][:count] for side in (0, 1)])
     return Blobs(peaks.sides[kept], peaks.scales[kept], peaks.rows[kept], peaks.columns[kept])
 
 
-def outline(blobs: Blobs, layers: Floats, blurs: Ints, tissue: Mask, ground: Floats) -> Outlines:
+def outline(blobs: Blobs, layers: Floats, tissue: Mask, ground: Floats) -> Outlines:
     """Grow each blob down to half its height over `ground`, the level of its surroundings."""
+    blurs = np.maximum(blobs.scales - 1, 0)
     heights = blobs.read(layers, blurs)
     floors = (heights + np.minimum(ground, heights / 2)) / 2
     seeds = np.column_stack([blobs.sides, blurs, blobs.rows, blobs.columns])
     points, sizes, borders = _grow(layers, tissue, seeds, floors, REACH * blobs.sigmas)
     at_edge, cut_off, faded, fall = borders.T
-    length = at_edge + cut_off + faded
-    return Outlines(points, sizes, at_edge / length, cut_off / length, fall / np.maximum(faded, 1))
+    return Outlines(
+        points, sizes, cut_off / (at_edge + cut_off + faded), fall / np.maximum(faded, 1)
+    )
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The places in a slice or a scan that could be lesions, and maps of their scores."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +13,8 @@ from hepatex.features.blob_measures import measure_blobs
 from hepatex.features.blobs import Outlines, find_blobs, responses
 from hepatex.imaging.liver_planes import STEP, Liver, robust_spread
 
+BLOBS_A_SIDE = 14  # in a slice
+BLOBS_A_SIDE_IN_SCAN = 600  # shared among its planes, to bound the size of a bag
 LEAST_TISSUE = 50  # square millimetres
 # Hounsfield units. In a very smooth scan a smaller ripple would count as a lesion.
 NOISE_FLOOR = 2
@@ -65,15 +68,16 @@ def find_candidates(region: Region) -> Candidates:
         raise NothingToScore("the mask holds no liver here")
     mask = region.mask if region.whole_mask is None else region.whole_mask
     liver, noise = _prepare(_Scan(region.image, mask))
+    slices = _slices(region, liver)
+    count = min(BLOBS_A_SIDE, math.ceil(BLOBS_A_SIDE_IN_SCAN / len(slices)))
     has_tissue, planes = False, []
-    for index in _slices(region, liver):
+    for index in slices:
         plane = liver.plane(index)
         if np.count_nonzero(plane.tissue) * STEP**2 < LEAST_TISSUE:
             continue
         has_tissue = True
-        if blobs := find_blobs(plane, noise):
-            measured = measure_blobs(blobs, plane, liver.neighbours(index), noise, liver.grain)
-            planes.append(_Found(index, *measured))
+        if blobs := find_blobs(plane, noise, count):
+            planes.append(_Found(index, *measure_blobs(blobs, liver, index, noise)))
     if not has_tissue:
         raise NothingToScore(f"under {LEAST_TISSUE} square millimetres of liver lie inside its rim")
     if not planes:

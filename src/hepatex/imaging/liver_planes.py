@@ -21,9 +21,12 @@ NEIGHBOURS = 2  # planes that are looked at on either side
 # Contrasts are in Hounsfield units. Grey values are scaled as if their darkest pixel lay this far
 # below the liver, which is about what a soft-tissue window shows.
 GREY_SPAN = 200
-LARGEST_CONTRAST = 120  # beyond this, fat is as good as air and a vessel as good as bone
+BRIGHTEST = 120  # beyond this a vessel is as good as bone
 LIVER_LIKE = 35
-PEELS = 3  # grid steps
+FAT = -20  # Hounsfield units, darker than a cyst or a necrosis
+FAT_DEPTH = 20  # this much darker again is surely fat, and air counts as no darker
+ENHANCED_LIVER = 100
+PEELS = 2  # grid steps
 REFERENCE_PLANES = 9
 _MARGIN = 2  # grid steps, so that no walk over the liver leaves the grid
 
@@ -83,6 +86,8 @@ class Liver:
         self.columns = _Axis(columns, mask.shape[-1], spacing[2])
         self._planes: dict[int, Plane] = {}
         self._level, self._unit, self.grain = self._measure_parenchyma()
+        # The contrast at which fat begins. Grey values can only suppose an enhanced liver.
+        self.fat = FAT - (self._level if image.units == "HU" else ENHANCED_LIVER)
 
     @cached_property
     def reference_slices(self) -> list[int]:
@@ -149,7 +154,8 @@ class Liver:
         blurred = np.zeros((3, len(BLURS), *shape), np.float32)
         if self.areas[index]:
             values, inside, box = self._resample(index)
-            values = ((values - self._level) * self._unit).clip(-LARGEST_CONTRAST, LARGEST_CONTRAST)
+            darkest = min(self.fat - FAT_DEPTH, -2 * LIVER_LIKE)
+            values = ((values - self._level) * self._unit).clip(darkest, BRIGHTEST)
             mask[box], contrast[box], fine[box] = inside, values, self._smooth(values, inside, 0)
             tissue = _peel(mask, np.abs(fine) < LIVER_LIKE)
             blurred[..., *box] = self._scale_space(values, tissue[box])

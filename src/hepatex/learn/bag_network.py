@@ -13,6 +13,7 @@ from hepatex.learn.folds import inner_splits
 from hepatex.learn.instance_network import InstanceNetwork, Lessons, shortlist, train_network
 
 INNER_FOLDS = 5
+CASES = 1000, 5000  # a pass is as long as the cohort, within these limits
 FENCE = 4  # standard deviations; a network's guesses beyond its training range are not trusted
 FLAT_SPREAD = 1e-5
 
@@ -36,22 +37,24 @@ class BagNetwork(BagClassifier, stored_as="bag_network"):
         background: Any = None,
         optional: int = 0,
         rounds: int = 2,
-        steps: int = 400,
+        passes: int = 12,
         random_state: Any = None,
     ) -> None:
         self.positive = positive
         self.background = background
         self.optional = optional
         self.rounds = rounds
-        self.steps = steps
+        self.passes = passes
         self.random_state = random_state
 
     def _fit(self, bags: LabelledBags) -> None:
-        self._check_counts(optional=0, rounds=1, steps=1)
+        self._check_counts(optional=0, rounds=1, passes=1)
         random = check_random_state(self.random_state)
         self.findings_ = self._find_findings()
         self._fit_scaling(bags.instances)
         inputs = self._inputs(bags)
+        self.largest_bag_ = int(bags.sizes.max())
+        draws = self.passes * int(np.clip(len(bags), *CASES))
         self.networks_: list[InstanceNetwork] = []
         totals, counts = np.zeros((len(bags), len(self.classes_))), np.zeros((len(bags), 1))
         for _ in range(self.rounds):
@@ -59,7 +62,7 @@ class BagNetwork(BagClassifier, stored_as="bag_network"):
                 chances = np.zeros(len(bags))
                 chances[training] = _chances(bags.labels[training], bags.patients[training])
                 lessons = Lessons(inputs, bags.labels, chances, self.findings_, self.optional)
-                self.networks_.append(train_network(lessons, self.steps, random))
+                self.networks_.append(train_network(lessons, draws, random))
                 logits = self.networks_[-1].logits(inputs.instances)
                 totals[held_out] += self._pool(inputs, logits)[held_out]
                 counts[held_out] += 1
@@ -87,6 +90,8 @@ class BagNetwork(BagClassifier, stored_as="bag_network"):
         rows, padding = shortlist(bags, logits)
         scores = np.zeros((len(bags), len(self.classes_)))
         scores[:, self.findings_] = logsumexp(logits[rows] + padding[..., None], axis=1)
+        # A bag the size of several, such as a scan put to a model of slices, gets their mean odds.
+        scores[:, self.findings_] -= np.log(np.maximum(bags.sizes / self.largest_bag_, 1))[:, None]
         return scores
 
     def _find_findings(self) -> Mask:

@@ -16,9 +16,6 @@ RATE = 0.02
 DECAY = 0.005
 DROPOUT = 0.15  # the share of features hidden from each bag
 HIDE_OPTIONAL = 0.15  # the share of bags that are shown without their optional features
-# A label is taken to be unfounded this often, as when a slice only grazes a lesion. Without this
-# allowance, a network would learn to blame such a label on whatever else the bag holds.
-DOUBT = 0.05
 
 
 class InstanceNetwork(Plain, stored_as="instance_network"):
@@ -43,14 +40,15 @@ class InstanceNetwork(Plain, stored_as="instance_network"):
     def gradients(
         self, inputs: Floats, padding: Floats, labels: Ints, findings: Mask
     ) -> tuple[Floats, ...]:
-        """Of the mean loss and the weight decay, for (bags, instances, features) inputs."""
+        """Of mean cross-entropy plus weight decay, for (bags, instances, features) inputs."""
         flat = inputs.reshape(-1, inputs.shape[-1])
         hidden = self.hidden(flat)
         logits = (hidden @ self.output_weights + self.output_biases).reshape(*padding.shape, -1)
         odds = np.exp(np.minimum(logits + padding[..., None], 50), dtype=float) + 1e-30
         class_odds = np.ones((len(labels), len(findings)))
         class_odds[:, findings] = odds.sum(axis=1)
-        slopes = _loss_slopes(class_odds, labels) / class_odds / len(labels)
+        errors = class_odds / class_odds.sum(axis=1, keepdims=True) - np.eye(len(findings))[labels]
+        slopes = errors / class_odds / len(labels)
         at_output = (odds * slopes[:, None, findings]).reshape(len(flat), -1).astype(np.float32)
         at_hidden = np.dot(at_output, self.output_weights.T) * (hidden > 0)
         return (
@@ -70,12 +68,13 @@ class Lessons:
     optional: int
 
 
-def train_network(lessons: Lessons, steps: int, random: np.random.RandomState) -> InstanceNetwork:
+def train_network(lessons: Lessons, draws: int, random: np.random.RandomState) -> InstanceNetwork:
     """Adam on small batches. The cost of a step depends on neither the cohort nor the bags."""
     bags = lessons.inputs
     features = bags.instances.shape[1]
     network = InstanceNetwork(features, np.count_nonzero(lessons.findings), random)
     adam = _Adam(network.parameters)
+    steps = draws // BATCH
     batches = random.choice(len(bags), (steps, BATCH), p=lessons.chances)
     for step, batch in enumerate(batches):
         if step == 0 or (step % REFRESH == 0 and bags.sizes.max() > SHORTLIST):
@@ -110,15 +109,6 @@ def _with_gaps(inputs: Floats, optional: int, random: np.random.RandomState) -> 
         inputs[hidden, :, -1] = 1
     inputs *= factors
     return inputs
-
-
-def _loss_slopes(class_odds: Floats, labels: Ints) -> Floats:
-    """Of -log(DOUBT + the label's probability), with respect to each class's log odds."""
-    slopes = class_odds / class_odds.sum(axis=1, keepdims=True)
-    own = np.arange(len(labels)), labels
-    trust = slopes[own] / (DOUBT + slopes[own])
-    slopes[own] -= 1
-    return np.asarray(slopes * trust[:, None])
 
 
 class _Adam:

@@ -15,11 +15,11 @@ from hepatex.core.exhibits import Exhibit
 from hepatex.core.image import Region
 from hepatex.core.recipe import Classifier, Evidence, Recipe, Sample, Task
 from hepatex.features.blob_measures import NEIGHBOUR_MEASURES
-from hepatex.features.blobs import BLOBS_A_SIDE, SCALES
-from hepatex.features.candidates import find_candidates
+from hepatex.features.blobs import SCALES
+from hepatex.features.candidates import BLOBS_A_SIDE, find_candidates
 from hepatex.imaging.liver_planes import BLURS, STEP
 from hepatex.learn.bag_mean_svm import BagMeanSVM
-from hepatex.learn.bag_network import INNER_FOLDS, BagNetwork
+from hepatex.learn.bag_network import CASES, INNER_FOLDS, BagNetwork
 from hepatex.learn.instance_network import HIDDEN, SHORTLIST
 from hepatex.learn.misvm import MISVM
 from hepatex.recipes import lesion_exhibits
@@ -36,7 +36,9 @@ class LesionSettings:
     rounds: Annotated[
         int, Meta(description=f"Sets of {INNER_FOLDS} networks to average.", ge=1, le=100)
     ] = 2
-    steps: Annotated[int, Meta(description="Training steps for each network.", ge=1)] = 400
+    passes: Annotated[
+        int, Meta(description="Times that each network draws a case, on average.", ge=1, le=1000)
+    ] = 12
 
 
 class LesionRecipe(Recipe[LesionSettings]):
@@ -62,7 +64,7 @@ class LesionRecipe(Recipe[LesionSettings]):
             background=self._background(task),
             optional=NEIGHBOUR_MEASURES,
             rounds=self.settings.rounds,
-            steps=self.settings.steps,
+            passes=self.settings.passes,
             random_state=seed,
         )
 
@@ -89,13 +91,14 @@ class LesionRecipe(Recipe[LesionSettings]):
         return (
             f"The liver was resampled to {STEP} mm in plane and expressed as contrast against its "
             "own commonest value, and any rim unlike liver was peeled from its mask. In each "
-            f"slice, the {BLOBS_A_SIDE} strongest dark and {BLOBS_A_SIDE} strongest bright peaks "
+            f"slice, up to {BLOBS_A_SIDE} dark and {BLOBS_A_SIDE} bright peaks, the strongest, "
             f"of differences of Gaussians at {SCALES} scales (sigma {BLURS[1]:g} to "
             f"{BLURS[SCALES]:g} mm) were the candidates. Each was described by its contrast, "
             "shape, surroundings and, in a volume, its continuation in two planes on either side. "
             f"Networks with {HIDDEN} hidden units gave each candidate odds, and a case's odds were "
             f"the sum over its {SHORTLIST} highest candidates at most. They were trained for "
-            f"{settings.steps} steps on the cases' labels alone, with no lesion outlines. Up to "
+            f"{settings.passes} passes over the cases (counted as {CASES[0]} to {CASES[1]}) on "
+            "their labels alone, with no lesion outlines. Up to "
             f"{settings.rounds * INNER_FOLDS} were averaged, each having left out one of "
             f"{INNER_FOLDS} inner patient folds."
         )
