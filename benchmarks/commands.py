@@ -58,9 +58,7 @@ def startup(folder):
             predict = [HEPATEX, "predict", model, one, "--out", folder / "one-prediction.csv"]
             imports = [sys.executable, "-c", f"import {', '.join(libraries_imported(predict))}"]
             ours, theirs = best_seconds(predict, imports, rounds=3)
-            print(
-                f"predict one case, {recipe}: {ours:.2f} s, {ours / theirs:.2f} of its imports (reach 2)"
-            )
+            print(f"predict, {recipe}: {ours:.2f} s, {ours / theirs:.2f} of its imports (reach 2)")
 
 
 def cores(folder):
@@ -68,9 +66,7 @@ def cores(folder):
     run = [HEPATEX, "run", sheet, "--recipe=ga-hff"]
     measure(*run, "--set=generations=1", "--repeats=1", "--out", folder / "warm")
     one, two = (measure(*run, "--jobs", jobs, "--out", folder / f"{jobs}") for jobs in (1, 2))
-    print(
-        f"ga-hff on 360 regions: one core {one}; two {two}; {one.seconds / two.seconds:.2f}x (reach 1.7x)"
-    )
+    print(f"ga-hff: one core {one}; two {two}; {one.seconds / two.seconds:.2f}x (reach 1.7x)")
 
 
 if __name__ == "__main__":

@@ -13,9 +13,9 @@ from hepatex.study.columns import SheetColumn, covariate
 from hepatex.study.copies import find_copies, refuse_overlap
 from hepatex.study.descriptions import Held, stack
 from hepatex.study.intake import Described, Intake
-from hepatex.study.model import ScanKind
 from hepatex.study.options import Options
 from hepatex.study.roster import Roster
+from hepatex.study.scan_kind import ScanKind
 from hepatex.study.workshop import Workshop
 
 
@@ -74,8 +74,7 @@ class Preparation:
         )
 
     def scan_kind(self) -> ScanKind | None:
-        facts = self.intake.facts
-        return ScanKind.of([facts[case.row] for case in self.intake.cases]) if facts else None
+        return ScanKind.of(self.intake) if self.intake.facts else None
 
     def _sheet_columns(self, recipe: Recipe[Any], cohort: Cohort) -> tuple[SheetColumn, ...]:
         if self.covariates and not recipe.tabular:

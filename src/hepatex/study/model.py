@@ -11,7 +11,6 @@ import pandas as pd
 from hepatex.core.arrays import Floats
 from hepatex.core.description import Vector
 from hepatex.core.errors import InputError
-from hepatex.core.facts import Facts
 from hepatex.core.recipe import Recipe
 from hepatex.io.sheet import read_cohort
 from hepatex.learn.calibration import Calibrated
@@ -19,38 +18,12 @@ from hepatex.learn.envelope import Envelope
 from hepatex.study.columns import SheetColumn
 from hepatex.study.descriptions import Held, digest, stack
 from hepatex.study.frames import case_frame
-from hepatex.study.intake import Intake, kind_in_words
+from hepatex.study.intake import Intake
+from hepatex.study.scan_kind import ScanKind, region_kind
 from hepatex.study.workshop import PathLike, Progress, Workshop, open_workshop
 
 FEATURES = "features"
 WATCHED_FACTS = ("mean brightness", "region size", "spacing")
-
-
-@dataclass(frozen=True)
-class ScanKind:
-    """What a model was trained on."""
-
-    dimensions: int
-    units: str
-    modalities: tuple[str, ...]  # those that the files stated
-
-    @classmethod
-    def of(cls, facts: Sequence[Facts]) -> "ScanKind":
-        modalities = sorted({each.modality for each in facts if each.modality})
-        return cls(facts[0].dimensions, facts[0].units, tuple(modalities))
-
-    def _mismatch(self, facts: Facts) -> str | None:
-        found, expected = (kind_in_words(each.dimensions, each.units) for each in (facts, self))
-        if found != expected:
-            return f"gives {found}, but the model expects {expected}"
-        if facts.modality and self.modalities and facts.modality not in self.modalities:
-            return f"is {facts.modality}, but the model expects {' or '.join(self.modalities)}"
-        return None
-
-    def reject_unlike(self, intake: Intake) -> None:
-        for case in intake.cases:
-            if mismatch := self._mismatch(intake.facts[case.row]):
-                intake.reject(case, f"{case.image} {mismatch}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -153,6 +126,9 @@ class Model:
             for name, envelope in self.envelopes.items()
             if name in watched and watched[name].shape[1:] == envelope.low.shape
         }
+        if self.scan_kind is not None:
+            kinds = list(map(region_kind, intake.cases))
+            far["kind of region"] = ~np.isin(kinds, self.scan_kind.regions)
         reasons = [[name for name in far if far[name][row]] for row in range(len(descriptions))]
         return {
             "unusual": pd.array([bool(names) for names in reasons], dtype="boolean"),

@@ -22,7 +22,8 @@ from hepatex.io.atomic import replacing
 from hepatex.learn.calibration import Calibrated
 from hepatex.learn.envelope import Envelope
 from hepatex.study.columns import SheetColumn
-from hepatex.study.model import Model, ScanKind
+from hepatex.study.model import Model
+from hepatex.study.scan_kind import ScanKind
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"

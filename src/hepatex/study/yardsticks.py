@@ -14,6 +14,7 @@ from hepatex.study.assessment import Assessment
 from hepatex.study.intake import Intake
 from hepatex.study.options import Options
 from hepatex.study.roster import Roster, codes
+from hepatex.study.scan_kind import region_kind
 from hepatex.study.trial import Trial
 from hepatex.validation.intervals import Score
 from hepatex.validation.scores import auc
@@ -37,6 +38,7 @@ def assess_shortcuts(roster: Roster, intake: Intake, splits: Sequence[Split]) ->
         candidates["scanner"] = _indicators(
             [intake.facts[case.row].scanner for case in roster.cases]
         )
+        candidates["kind of region"] = _indicators(list(map(region_kind, roster.cases)))
     candidates["centre"] = _indicators(roster.centres)
     return [
         Assessment.of(
