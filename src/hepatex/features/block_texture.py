@@ -36,8 +36,10 @@ def block_features(blocks: Array, levels: int) -> Floats:
         )
     measures = np.empty((len(blocks), 4 * len(DISTANCES), len(MEASURES)))
     _measure_blocks(np.require(blocks, np.uint16, ["C", "W"]), levels, measures)
-    measures = measures.reshape(len(blocks), len(DISTANCES), 4, len(MEASURES))
-    summaries = np.concatenate([measures.mean(axis=2), measures.var(axis=2)], axis=2)
+    directions = measures.reshape(-1, 4, len(MEASURES))
+    means = directions.sum(axis=1, keepdims=True) / 4  # `mean` and `var` are slow to call
+    variances = np.square(directions - means).sum(axis=1, keepdims=True) / 4
+    summaries = np.concatenate([means, variances], axis=1)
     return summaries.reshape(len(blocks), len(NAMES))
 
 

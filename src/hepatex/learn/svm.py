@@ -60,7 +60,8 @@ class SVM(ClassifierMixin, Estimator, stored_as="svm"):
         X, y = validate_data(self, X, y, dtype=float)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        self.gamma_ = 1 / (X.shape[1] * X.var() or 1) if self.gamma == "scale" else self.gamma
+        scale = 1 / (X.shape[1] * X.var() or 1)
+        self.gamma_ = scale if self.gamma == "scale" else float(self.gamma)
         machine = SVC(C=self.C, gamma=self.gamma_).fit(X, labels)
         self.support_vectors_ = machine.support_vectors_
         self.weights_, self.intercepts_ = _pair_coefficients(machine, labels[machine.support_])
@@ -70,7 +71,7 @@ class SVM(ClassifierMixin, Estimator, stored_as="svm"):
         """(rows, pairs), in the order (0, 1), (0, 2) .. (1, 2) ..; above 0 means the second."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=float, reset=False)
-        blocks = kernel_blocks(X, self.support_vectors_, float(self.gamma_))
+        blocks = kernel_blocks(X, self.support_vectors_, self.gamma_)
         margins: Floats = np.vstack([block @ self.weights_ for block in blocks]) + self.intercepts_
         return margins
 

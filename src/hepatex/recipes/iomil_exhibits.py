@@ -57,7 +57,8 @@ def _surest_cases(evidence: Evidence, label: int, cases: Ints) -> Ints:
     cases = cases[evidence.sample.labels[cases] == label]
     cases = cases[np.argsort(-evidence.probabilities[cases, label], stable=True)]
     firsts = np.unique(evidence.sample.patients[cases], return_index=True)[1]
-    return cases[np.sort(firsts)[:PICTURES_A_CLASS]]
+    surest: Ints = cases[np.sort(firsts)[:PICTURES_A_CLASS]]
+    return surest
 
 
 def _picture(
@@ -66,7 +67,7 @@ def _picture(
     region = evidence.region(int(case))
     square, _ = liver_square(region.pixels, region.mask, settings.levels)
     _, corners = textured_blocks(square, settings.block, settings.levels)
-    boxes = [(*corner, settings.block, settings.block) for corner in corners[keys].tolist()]
+    boxes = [(row, column, settings.block, settings.block) for row, column in corners[keys]]
     return Picture(label=name, pixels=square, limits=(1, settings.levels), boxes=boxes)
 
 

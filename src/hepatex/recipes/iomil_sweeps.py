@@ -77,7 +77,8 @@ def _citation_accuracy(task: Task, training: Sample, side: int, seed: int) -> fl
     sample = Sample(blocks_of_side(training.data, side), training.labels, training.patients)
     sample = sample[np.flatnonzero([len(bag) for bag in sample.data])]
     sample = sample[sample_rows(sample.labels, sample.patients, BLOCK_SWEEP_BAGS, seed)]
-    labels, predicted = [], []
+    labels: list[int] = []
+    predicted: list[int] = []
     for rows, held_out in inner_splits(sample.labels, sample.patients, FOLDS, seed):
         known, unseen = sample[rows], sample[held_out]
         model = CitationKNN(scale=True, positive=task.positive)
