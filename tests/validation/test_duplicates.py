@@ -90,6 +90,19 @@ def test_blank_and_featureless_pictures_link_nobody():
     assert find_duplicates([]) == []
 
 
+@pytest.mark.parametrize("pattern", ["phantom", "stripes"])
+def test_pictures_of_one_pattern_are_no_copies_but_a_copy_among_them_is(pattern):
+    rows, columns = np.mgrid[:128, :160]
+    liver, body = (np.hypot(rows - 64, columns - 70) < radius for radius in (25, 55))
+    noise = np.random.default_rng(0).normal(0, 10, (6, 128, 160))
+    if pattern == "phantom":
+        pictures = list(np.where(liver, 100 + noise, np.where(body, 40, -1000)))
+    else:
+        pictures = list(50 * np.sin((rows + columns) / 3) + noise)
+    noted = [facts(picture) for picture in [*pictures, pictures[2] * 2 + 5]]
+    assert find_duplicates(noted) == [Duplicate(2, 6, exact=False, same_region=True)]
+
+
 def test_a_large_cohort_needs_little_memory_and_links_nobody_by_chance():
     random, first = np.random.default_rng(0), facts(frame(1))
     noted = [

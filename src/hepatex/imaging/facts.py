@@ -12,7 +12,7 @@ from hepatex.core.facts import Facts
 from hepatex.core.image import Image, Region
 from hepatex.imaging.boxes import bounding_box
 
-_THUMBNAIL_SIDE = 48
+_THUMBNAIL_SIDE = 40
 _SCAN_SAMPLE_STEP = 5  # every fifth row of a volume tells it from any other
 
 _scan_hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
@@ -69,7 +69,7 @@ def _thumbnail(plane: Array) -> Floats:
     side = min(_THUMBNAIL_SIDE, (min(plane.shape) + 1) // 2)
     small = np.array(Pillow.fromarray(values).resize((side, side), Pillow.Resampling.BILINEAR))
     small -= small.mean()
-    return np.asarray(small / (np.abs(small).max() or 1), dtype=np.float16)
+    return np.asarray(small / (np.abs(small).max() or 1))
 
 
 def _shortcuts(region: Region, inside: Mask, values: Array) -> dict[str, tuple[float, ...]]:
