@@ -16,7 +16,8 @@ SPACING = (2.5, 0.7, 1.1)
 def scan():
     random = np.random.default_rng(0)
     field = gaussian_filter(random.normal(size=(9, 22, 27)), 3, mode="constant")
-    return random.integers(-200, 300, field.shape, dtype=np.int16), field > np.median(field)
+    mask = (field > np.median(field)) & (random.random(field.shape) < 0.8)
+    return random.integers(-200, 300, field.shape, dtype=np.int16), mask
 
 
 def row(*arrays, **settings):

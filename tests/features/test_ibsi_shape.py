@@ -1,5 +1,3 @@
-from itertools import permutations
-
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
@@ -38,19 +36,12 @@ def test_the_hull_matches_qhull(seed):
 
 
 @pytest.mark.parametrize("blur", [0, 2])
-def test_the_mesh_is_marching_cubes_averaged_over_every_way_of_storing_the_scan(blur):
-    image, mask = blob((7, 9, 11), 0, blur)
-    volumes, areas = [], []
-    for order in permutations(range(3)):
-        for flips in np.ndindex(2, 2, 2):
-            stored = np.flip(mask.transpose(order), tuple(np.flatnonzero(flips)))
-            vertices, faces = mesh(stored)
-            vertices *= SPACING[list(order)] / SPACING
-            volumes.append(abs(np.linalg.det(vertices[faces]).sum()) / 6)
-            areas.append(mesh_surface_area(vertices, faces))
+def test_the_mesh_matches_marching_cubes(blur):
+    image, mask = blob((12, 19, 23), 0, blur)
+    vertices, faces = mesh(mask)
     found = measure(image, mask, SPACING)
-    assert found.morph_volume == pytest.approx(np.mean(volumes))
-    assert found.morph_area_mesh == pytest.approx(np.mean(areas))
+    assert found.morph_volume == pytest.approx(abs(np.linalg.det(vertices[faces]).sum()) / 6)
+    assert found.morph_area_mesh == pytest.approx(mesh_surface_area(vertices, faces))
 
 
 def test_one_voxel_is_an_octahedron():

@@ -5,7 +5,6 @@ enough to count the 256 kinds of cube.
 """
 
 from functools import cache
-from itertools import permutations, product
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.jit import kernel
 from hepatex.features.radiomics.flat_mask import FlatMask
 
-_BITS = 1 << np.arange(8)
-_CUBES = (np.arange(256)[:, None] & _BITS > 0).reshape(256, 2, 2, 2)
+_CUBES = (np.arange(256)[:, None] >> np.arange(8) & 1).reshape(256, 2, 2, 2)
 _ALL_INSIDE = np.uint64(2**64 - 1)
 
 
@@ -63,11 +61,7 @@ def _count_cubes(mask: Array, row_step: int, plane_step: int) -> Ints:
 
 @cache
 def _cube_table() -> tuple[Floats, Floats, Floats]:
-    """Each kind's volume, how many it has of each facet, and the facets' area vectors.
-
-    Marching cubes cuts some polygons along an arbitrary diagonal. Averaging over the 48 turns
-    and mirrors of a cube makes the result the same whichever way the scan is stored.
-    """
+    """Each kind's volume, how many it has of each facet, and the facets' area vectors."""
     triangles = [_triangles(cube) for cube in _CUBES]
     vectors = [np.cross(t[:, 1] - t[:, 0], t[:, 2] - t[:, 0]) / 2 for t in triangles]
     # The divergence theorem along the first axis, closed by the inside part of the far face.
@@ -79,19 +73,10 @@ def _cube_table() -> tuple[Floats, Floats, Floats]:
     )
     volumes *= volumes[255]  # +1 or -1, by the way that the triangles wind
     kinds = np.repeat(np.arange(256), [len(t) for t in triangles])
-    sizes = np.abs(np.concatenate(vectors))
-    orders = list(permutations(range(3)))
-    turned = np.concatenate([sizes[:, order] for order in orders])
-    facets, facet_of = np.unique(turned, axis=0, return_inverse=True)
-
-    mean_volumes, facet_counts = np.zeros(256), np.zeros((256, len(facets)))
-    for order, facet in zip(orders, facet_of.reshape(len(orders), -1), strict=True):
-        for z, y, x in product((1, -1), repeat=3):
-            cubes = _CUBES.transpose(0, *np.add(order, 1))[:, ::z, ::y, ::x]
-            becomes = cubes.reshape(256, 8) @ _BITS
-            mean_volumes[becomes] += volumes
-            np.add.at(facet_counts, (becomes[kinds], facet), 1)
-    return mean_volumes / 48, facet_counts / 48, facets
+    facets, facet_of = np.unique(np.abs(np.concatenate(vectors)), axis=0, return_inverse=True)
+    facet_counts = np.zeros((256, len(facets)))
+    np.add.at(facet_counts, (kinds, facet_of.ravel()), 1)
+    return volumes, facet_counts, facets
 
 
 def _triangles(cube: Array) -> Floats:
