@@ -158,9 +158,8 @@ def test_a_tampered_manifest_predicts_or_is_refused(studied, tmp_path):
 
 def test_a_new_kind_of_region_is_flagged_and_a_missing_mask_refused(studied, tmp_path):
     cohort, model, _ = studied
-    masked = cohort.assign(
-        mask=save_picture(tmp_path / "mask.png", np.pad(np.full((18, 22), 255), 3))
-    )
-    assert model.predict(masked).note.str.contains("kind of region").all()
+    squares = cohort.assign(roi_x=1, roi_y=1, roi_size=22)
+    assert model.predict(squares).note.str.contains("kind of region").all()
+    mask = save_picture(tmp_path / "mask.png", np.pad(np.full((18, 22), 255), 3))
     with pytest.raises(InputError, match="has no mask, but the model was trained on masks"):
-        quick_run(masked, "texture").models["texture"].predict(cohort)
+        quick_run(cohort.assign(mask=mask), "texture").models["texture"].predict(cohort)

@@ -40,7 +40,8 @@ def performance_exhibits(findings: Findings) -> list[Exhibit]:
             class_table("Each class in the outside cohort", tests),
         ]
     exhibits += [_confusion(each) for each in own]
-    return exhibits + _curves(findings, own) + _operating_points(findings) + _severity(findings)
+    exhibits += _curves(findings, own)
+    return [*exhibits, *_operating_points(findings), *_severity(findings), _times(findings)]
 
 
 def score_table(title: str, assessments: Sequence[Assessment], caption: str) -> Table:
@@ -182,3 +183,15 @@ def _severity(findings: Findings) -> list[Exhibit]:
             rows=rows,
         )
     ]
+
+
+def _times(findings: Findings) -> Table:
+    return Table(
+        title="Time",
+        caption="On one core. Training includes the searches and the calibration.",
+        columns=["Model", "Describing a case, ms", "Training a fold, s"],
+        rows=[
+            [each.name, 1000 * each.describing_seconds, each.training_seconds[each.name]]
+            for each in findings.recipes
+        ],
+    )

@@ -21,11 +21,9 @@ def recipe_exhibits(finding: Finding, findings: Findings) -> list[Exhibit]:
 
 
 def recipe_paragraph(finding: Finding) -> str:
-    recipe, seconds = finding.model.recipe, finding.training_seconds[finding.name]
-    text = f"{recipe.summary.rstrip('.')}. Training took {seconds:,.2f} s a fold"
-    if recipe.reads_scans:
-        text += f", and describing {1000 * finding.describing_seconds:,.1f} ms a case"
-    return f"{text}." + " A custom recipe saves no model file." * (not recipe.built_in)
+    recipe = finding.model.recipe
+    unsaved = "" if recipe.built_in else " A custom recipe saves no model file."
+    return f"{recipe.summary.rstrip('.')}.{unsaved}"
 
 
 def _baselines(finding: Finding) -> Table:
