@@ -14,7 +14,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "pyradiomics.md"
 SPACING = (2.5, 0.7, 0.9)
 RANDOM = np.random.default_rng(0)
 FIELD = gaussian_filter(RANDOM.normal(size=(14, 30, 36)), 4, mode="constant")
-MASK = FIELD > np.quantile(FIELD, 0.75)
+MASK = np.quantile(FIELD, 0.75) < FIELD
 IMAGE = np.maximum((300 * gaussian_filter(RANDOM.normal(size=MASK.shape), 0.8)).round() + 60, -50)
 
 

@@ -30,9 +30,10 @@ def test_matches_scipy(interpolation, order, part):
 
 
 @pytest.mark.parametrize("interpolation", ["linear", "cubic"])
-def test_padding_spoils_only_the_voxels_beside_it(interpolation):
+@pytest.mark.parametrize("padding", [np.nan, -np.inf])
+def test_padding_spoils_only_the_voxels_beside_it(interpolation, padding):
     pixels = np.full((1, 6), 7.0)
-    pixels[0, 2] = np.nan
+    pixels[0, 2] = padding
     found = resample(pixels, [np.zeros(1), np.arange(0, 5, 0.5)], interpolation)[0]
     assert np.flatnonzero(np.isnan(found)).tolist() == [3, 4, 5]
     assert found[~np.isnan(found)] == pytest.approx(7)

@@ -60,8 +60,8 @@ def _percentiles(values: Floats, counts: Floats | None, size: int) -> list[float
 
 def ranked(values: Floats, ranks: Ints, least: float, most: float) -> Floats:
     """`np.sort(values)[ranks]` for rising ranks, sorting only the values that are near them."""
-    if least == most:
-        return np.full(len(ranks), least)
+    if least == most or len(values) < _BUCKETS:
+        return np.sort(values)[ranks]
     near, places = _near_ranks(values, ranks, least, (_BUCKETS - 1) / (most - least))
     near.sort()
     return near[places]

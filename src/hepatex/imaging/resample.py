@@ -26,7 +26,7 @@ def grid_positions(count: int, spacing: float, new_spacing: float) -> Floats:
 def resample(pixels: Array, positions: Sequence[Floats], interpolation: Interpolation) -> Floats:
     """Values at every combination of rising positions. Only the part around them is read.
 
-    Beyond the edge the outermost voxel repeats. A voxel beside a NaN becomes NaN.
+    Beyond the edge the outermost voxel repeats. A voxel beside NaN or infinity becomes NaN.
     """
     reach = _SPLINE_REACH if interpolation == "cubic" else 0
     box = tuple(
@@ -34,6 +34,8 @@ def resample(pixels: Array, positions: Sequence[Floats], interpolation: Interpol
         for along in positions
     )
     values = pixels[box]
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
     positions = [along - part.start for along, part in zip(positions, box, strict=True)]
     if interpolation == "cubic" and np.isnan(values).any():
         smooth = resample(_fill_from_nearest(values), positions, "cubic")

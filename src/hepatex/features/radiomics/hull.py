@@ -55,20 +55,23 @@ def _candidates(flat: FlatMask) -> Ints:
     ends = np.zeros((2 * len(flat.spans), 3), np.int64)
     ends[:, -flat.mask.ndim :] = flat.starts.repeat(2, axis=0)
     ends[1::2, -1] += flat.lengths - 1
-    steps = np.array([flat.plane_step, flat.row_step, 1])
-    return _exposed_faces(flat.mask.ravel(), ends[_plane_corners(ends)], steps)
+    strides = np.array([flat.plane_step, flat.row_step, 1])
+    return _exposed_faces(flat.mask.ravel(), ends[_plane_corners(ends)], strides, flat.steps)
 
 
 @kernel
-def _exposed_faces(mask: Array, voxels: Ints, steps: Ints) -> Ints:
+def _exposed_faces(mask: Array, voxels: Ints, strides: Ints, steps: Ints) -> Ints:
     points, count = np.empty((6 * len(voxels), 3), np.int64), 0
     for voxel in voxels:
-        index = voxel[0] * steps[0] + voxel[1] * steps[1] + voxel[2]
-        if steps[0] and mask[index - steps[0]] and mask[index + steps[0]]:
-            continue  # between two others, so no corner
+        index = voxel[0] * strides[0] + voxel[1] * strides[1] + voxel[2]
+        between_two = False
+        for step in steps:
+            between_two |= mask[index - step] & mask[index + step]
+        if between_two:  # so no corner
+            continue
         for axis in range(3):
             for way in (-1, 1):
-                if not mask[index + way * steps[axis]]:
+                if not mask[index + way * strides[axis]]:
                     for other in range(3):
                         points[count, other] = 2 * voxel[other] + way * (other == axis)
                     count += 1
