@@ -246,6 +246,26 @@ def test_numbers(tmp_path, separator, cells, expected):
     assert not problems
 
 
+@pytest.mark.parametrize(
+    ("separator", "cell", "expected"),
+    [
+        (",", "3.000", 3),
+        (",", '"1,200"', 1200),
+        (",", "1\u00a0200", 1200),
+        (",", "\uff13", 3),
+        (",", "1.200", None),
+        (",", '"1,000"', None),
+        (";", "3,0", 3),
+        (";", "3.0", 3),
+        (";", "1.200", 1200),
+        (";", "1.000", None),
+    ],
+)
+def test_whole_numbers(tmp_path, separator, cell, expected):
+    cohort = read(tmp_path, f"image{separator}slice\na{separator}{cell}")
+    assert [case.slice for case in cohort.cases] == ([] if expected is None else [expected])
+
+
 def test_bad_and_ambiguous_numbers_are_problems(tmp_path):
     cohort = read(tmp_path, 'image,alt\na,inf\nb,1e999\nc,high\nd,"1,234"\ne,1_0\nf,2')
     values, problems = read_numbers(cohort, "alt")

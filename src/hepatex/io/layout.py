@@ -154,6 +154,8 @@ def _notes(
         notes.append(f"Labels are taken from folder names: {counts}. Check that they are classes.")
     if patients:
         notes.append(f"DICOM patient ids are replaced by pseudonyms: {len(patients)} in all.")
+    if not all(scan.patient_id for scan in scans):
+        notes.append("Files that do not name their patient have none: fill in who each row is.")
     if any(scan.series for scan in scans):
         notes.append("Some folders hold several series. Each has a row: keep the ones you want.")
     return notes

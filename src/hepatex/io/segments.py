@@ -50,7 +50,7 @@ class Segmentation:
         # With 1+2, a liver with no tumour has no 2; but an unknown name may be a slip.
         may_lack = self.is_label_map and any(found.values())
         for part, matches in found.items():
-            if not matches and not (may_lack and (part.isdecimal())):
+            if not matches and not (may_lack and part.isdecimal()):
                 raise InputError(
                     f"The mask {shown(self.path)} has no label {part!r}. "
                     f"It has: {self._listing()}. Correct mask_label."
@@ -69,8 +69,9 @@ class Segmentation:
         )
 
     def _listing(self) -> str:
-        more = len(self.segments) - _MOST_LISTED
-        listed = [self._describe(segment) for segment in self.segments[:_MOST_LISTED]]
+        present = [segment for segment in self.segments if segment.size != 0]
+        more = len(present) - _MOST_LISTED
+        listed = [self._describe(segment) for segment in present[:_MOST_LISTED]]
         return ", ".join(listed) + (f" and {more} more" if more > 0 else "")
 
     def _describe(self, segment: Segment) -> str:

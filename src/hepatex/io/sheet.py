@@ -49,9 +49,9 @@ def read_cohort(source: "str | Path | pd.DataFrame", require: Sequence[str] = ("
 
     cases, faults = [], []
     for (number, cells), row in zip(table.rows, rows, strict=True):
-        parser = _RowParser(row, folder)
+        parser = _RowParser(row, folder, decimal_comma=table.decimal_comma)
         cases.append(replace(parser.case(number), extra=_cells_by_name(cells, extra)))
-        blanks = [f"{column} is blank. Fill it in." for column in require if not row[column]]
+        blanks = [_blank(column) for column in require if not row[column]]
         faults.append(_overflow(cells, table.header) + blanks + parser.faults)
     _note_repeated_names(cases, faults)
     checked = list(zip(with_names(cases), faults, strict=True))
@@ -122,6 +122,11 @@ def _cells_by_name(cells: Sequence[str], places: Mapping[str, int]) -> dict[str,
     return {name: cells[place] if place < len(cells) else "" for name, place in places.items()}
 
 
+def _blank(column: str) -> str:
+    other_way = ", or say --independent-rows if each row is another person"
+    return f"{column} is blank. Fill it in{other_way if column == 'patient' else ''}."
+
+
 def _overflow(cells: Sequence[str], header: Sequence[str]) -> list[str]:
     if not any(cells[len(header) :]):
         return []
@@ -165,8 +170,8 @@ def _note_repeated_names(cases: Sequence[Case], faults: Sequence[list[str]]) -> 
 class _RowParser:
     """Turns one row's text into a case, gathering every fault on the way."""
 
-    def __init__(self, row: Mapping[str, str], folder: Path) -> None:
-        self.row, self.folder = defaultdict(str, row), folder
+    def __init__(self, row: Mapping[str, str], folder: Path, *, decimal_comma: bool) -> None:
+        self.row, self.folder, self.decimal_comma = defaultdict(str, row), folder, decimal_comma
         self.faults: list[str] = []
 
     def case(self, number: int) -> Case:
@@ -203,7 +208,7 @@ class _RowParser:
 
     def _whole(self, column: str, least: int = 0) -> int | None:
         try:
-            return parse_whole(column, self.row[column], least=least)
+            return parse_whole(column, self.row[column], least, decimal_comma=self.decimal_comma)
         except InputError as error:
             self.faults.append(str(error))
             return None

@@ -80,12 +80,13 @@ def _under_header(path: Path, rows: Iterator[list[str]], place: int) -> Table:
     header = next(islice(rows, place, None), [])
     if not any(header):
         raise InputError(f"{path.name} is empty. It needs a header and one row for each case.")
-    body = []
+    body, cells = [], 0
     for number, row in enumerate(rows, place + 2):
         if any(row) and row != header:  # sheets pasted together repeat the header
             body.append((number, row))
+            cells += max(len(row), len(header))
             check_limit(path, len(body), MAX_ROWS, "rows or more")
-            check_limit(path, len(body) * len(header), MAX_CELLS, "cells or more")
+            check_limit(path, cells, MAX_CELLS, "cells or more")
     return Table(header, body)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from hepatex.core.errors import InputError
@@ -14,7 +15,8 @@ def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
     return re.compile(rf"[+-]?({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?")
 
 
-_GROUPING = " '\u2019\u00a0\u202f"
+_LARGEST_WHOLE = 2**31
+_GROUPING = " '\u2019"
 _PATTERNS = {".": _pattern(".", f",{_GROUPING}"), ",": _pattern(",", f".{_GROUPING}")}
 
 
@@ -24,7 +26,7 @@ def is_missing(text: str) -> bool:
 
 def readings(text: str) -> dict[str, float]:
     """The value under each decimal mark that fits. "1,234" fits both."""
-    text = text.replace("\u2212", "-").removesuffix("%").strip()
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").removesuffix("%").strip()
     return {
         mark: float(re.sub(rf"[^0-9eE+\-{mark}]", "", text).replace(",", "."))
         for mark, pattern in _PATTERNS.items()
@@ -57,14 +59,15 @@ def parse_number(text: str, mark: str | None, *, decimal_comma: bool) -> float:
     return found[mark or usual]
 
 
-def parse_whole(column: str, text: str, *, least: int = 0) -> int | None:
+def parse_whole(column: str, text: str, least: int, *, decimal_comma: bool) -> int | None:
     """An index or a size: "3", "3.0" and "3,0" are all 3."""
     if is_missing(text):
         return None
-    whole = re.fullmatch(r"([+-]?[0-9]{1,12})([.,]0*)?", text)
-    number = float(whole[1]) if whole else math.nan
-    if re.fullmatch(r"[0-9][.,][0-9]+[eE]\+?[0-9]{1,2}", text):
-        number = float(text.replace(",", "."))
-    if not number.is_integer() or number < least:
-        raise InputError(f"{column} is {text!r}; expected a whole number from {least} up.")
-    return int(number)
+    found = readings(text)
+    usual = "," if decimal_comma else "."
+    # The sheet's own decimal mark is never taken for a separator of thousands.
+    values = [found.get(usual, math.nan)] if usual in text else found.values()
+    wholes = {value for value in values if value.is_integer()}
+    if len(wholes) != 1 or not least <= min(wholes) < _LARGEST_WHOLE:
+        raise InputError(f"{column} is {text!r}; expected a plain whole number from {least} up.")
+    return int(wholes.pop())
