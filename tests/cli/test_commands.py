@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from small_cohorts import SMALL_SEARCH_OPTIONS, grain, picture_cohort, save_picture, write_sheet
+from small_cohorts import (
+    SMALL_SEARCH_OPTIONS,
+    grain,
+    picture_cohort,
+    save_picture,
+    table_cohort,
+    write_sheet,
+)
 
 import hepatex
 from hepatex.recipes import FEATURE_SETS, RECIPES
@@ -163,3 +170,10 @@ def test_recipes_lists_every_recipe_and_its_settings(command):
 def test_help_imports_no_numeric_library():
     code = "import sys, hepatex.cli; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_check_reads_a_table_as_its_recipe_would(command, tmp_path):
+    cohort = table_cohort().astype({"measure_1": object})
+    cohort.loc[3, "measure_1"] = "twelve"
+    status, printed = command("check", write_sheet(cohort, tmp_path / "t.csv"), "--recipe=table")
+    assert (status, "row 5 (c00003): measure_1" in printed) == (2, True)

@@ -44,3 +44,10 @@ def test_inner_splits_never_leave_a_class_untrained():
     splits = inner_splits(labels, None, 3, 0)
     assert len(splits) == 2
     assert all(4 in train for train, _ in splits)
+
+
+def test_every_class_is_trained_on_though_patients_mix_labels():
+    patients = np.array([0, 0, 1, 1, 2, 2, 3, 3])
+    labels = np.array([0, 1, 0, 2, 1, 3, 2, 3])
+    for split in patient_splits(labels, patients, 2, 20, 0):
+        assert set(labels[split.train]) == {0, 1, 2, 3}

@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -198,3 +199,17 @@ def test_overwriting_removes_the_old_study_but_not_the_users_files(cohort, tmp_p
     assert [path.name for path in (out / "models").iterdir()] == ["pso-hff.hepatex"]
     assert not list(out.glob("figures/ga-hff*"))
     assert (out / "figures" / "mine.svg").read_text() == "mine"
+
+
+def test_kernels_run_where_nothing_can_be_written(tmp_path):
+    # A file in a folder's place stops even the root user.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    (tmp_path / "installed.py").write_text(
+        "from hepatex.core.jit import kernel\n@kernel\ndef twice(x): return 2 * x\nprint(twice(21))"
+    )
+    homeless = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    printed = subprocess.check_output(
+        [sys.executable, tmp_path / "installed.py"], env=os.environ | homeless
+    )
+    assert printed.strip() == b"42"

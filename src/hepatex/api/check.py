@@ -10,6 +10,7 @@ from hepatex.core.description import Needs
 from hepatex.core.errors import InputError, Problem
 from hepatex.io.sheet import read_cohort
 from hepatex.recipes import find_recipe
+from hepatex.study.columns import SheetColumn
 from hepatex.study.copies import describe_copies, find_copies
 from hepatex.study.intake import Intake
 from hepatex.study.options import Options
@@ -37,15 +38,20 @@ def check(
     progress: Progress | None = None,
 ) -> Checked:
     """Read every row as `recipe` would. With `out`, write a page of overlays there."""
-    needs = Needs() if recipe is None else find_recipe(recipe)().needs
-    intake = Intake(read_cohort(cohort))
+    chosen = None if recipe is None else find_recipe(recipe)()
+    reads_scans = chosen is None or chosen.reads_scans
+    needs = Needs() if chosen is None else chosen.needs
+    intake = Intake(read_cohort(cohort, require=["image"] if reads_scans else []))
+    columns = [SheetColumn(name) for name in (chosen and chosen.sheet_columns(intake.cohort)) or ()]
+    intake.read_columns(columns)
     with open_workshop(jobs=jobs, scheduler=scheduler, progress=progress) as workshop:
-        intake.check(needs, workshop)
-        roster = Roster.of(intake.cases, find_copies([intake]) if intake.cases else [])
+        if reads_scans:
+            intake.check(needs, workshop)
+        roster = Roster.of(intake.cases, find_copies([intake], columns))
         problems = sorted(intake.problems, key=lambda problem: problem.row)
         duplicates = describe_copies(roster)
         page = None
-        if out is not None:
+        if out is not None and reads_scans:
             from hepatex.report.overlays import write_overlays
 
             notes = [*duplicates, *intake.remarks]

@@ -117,7 +117,7 @@ def extract(
             skip_bad=skip_bad,
             jobs=jobs,
             scheduler=scheduler,
-            cache=cache or out.parent / ".hepatex-cache",
+            cache=cache or (None if out.is_char_device() else out.parent / ".hepatex-cache"),
             progress=progress,
         )
     printing.write_and_tell(table, out)

@@ -1,8 +1,7 @@
 """Cases that appear twice, within one cohort or across two."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from typing import Any
 
 from hepatex.core.cohort import Case
 from hepatex.core.errors import InputError, Problem
@@ -19,10 +18,10 @@ def find_copies(intakes: Sequence[Intake], columns: Sequence[SheetColumn] = ()) 
     """Indices run through the usable cases of each intake in turn."""
     if intakes[0].facts:
         return find_duplicates([each.facts[case.row] for each in intakes for case in each.cases])
-    rows = [vector for each in intakes for vector in each.join(None, columns)]
+    rows: list[Any] = [vector for each in intakes for vector in each.join(None, columns)]
     first_seen: dict[bytes, int] = {}
     copies = []
-    for index, values in enumerate(np.asarray(getattr(row, "values", ())) for row in rows):
+    for index, values in enumerate(row.values for row in rows):
         first = first_seen.setdefault(values.tobytes(), index)
         if first != index and (values % 1 > 0).sum() >= TELLING_FRACTIONS:
             copies.append(Duplicate(first, index, exact=True, same_region=True))

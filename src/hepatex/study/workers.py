@@ -90,7 +90,11 @@ class LocalWorkers:
                 in_use = [name for name in list(sys.modules) if name.startswith("hepatex.")]
                 ready = self._processes[lane].submit(_import_all, in_use)
             ready.result()
-        except (OSError, RuntimeError):  # it holds no call yet, so the others carry on
+        except (
+            AssertionError,
+            OSError,
+            RuntimeError,
+        ):  # it holds no call yet, so the others carry on
             return
         while claimed := _claim(waiting):
             try:

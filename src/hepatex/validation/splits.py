@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hepatex.core.arrays import Floats, Ints
+from hepatex.core.errors import InputError
 from hepatex.learn.folds import deal_patients
 from hepatex.validation.held_out import HeldOut
+
+MOST_DEALS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +31,24 @@ def patient_splits(labels: Ints, groups: Ints, folds: int, repeats: int, seed: i
     """Repeated folds that are balanced by class and keep each group whole."""
     splits = []
     for repeat in range(repeats):
-        fold_of = deal_patients(labels, groups, folds, derived_seed(seed, repeat))
+        fold_of = _trainable_deal(labels, groups, folds, derived_seed(seed, repeat))
         for fold in map(int, np.unique(fold_of)):
             train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             splits.append(Split(repeat, fold, train, test, derived_seed(seed, repeat, fold)))
     return splits
+
+
+def _trainable_deal(labels: Ints, groups: Ints, folds: int, seed: int) -> Ints:
+    """Where patients mix labels, a deal can put all of a class in one fold: deal again."""
+    random = np.random.RandomState(seed)
+    for _ in range(MOST_DEALS):
+        fold_of = deal_patients(labels, groups, folds, random)
+        if groups_per_class(labels, fold_of, labels.max() + 1).min() > 1:
+            return fold_of
+    raise InputError(
+        f"The patients cannot be dealt to {folds} folds so that every class is always trained on. "
+        "Add patients, or merge or drop the smallest class."
+    )
 
 
 def centre_splits(labels: Ints, groups: Ints, centres: Ints, seed: int) -> list[Split]:
