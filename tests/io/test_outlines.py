@@ -81,14 +81,22 @@ def test_seg_frames_are_placed_by_position_and_picked_by_name(tmp_path, kind, ma
         read(scan, seg, Needs(liver=True), mask_label="liver")
 
 
+@pytest.mark.parametrize("columns", range(9, 17))
+def test_seg_frames_that_start_within_a_byte(tmp_path, columns):
+    slices = ct_slices(hounsfield(shape=(8, 11, columns)), **STUDY_TAGS)
+    labels = np.random.default_rng(columns).integers(0, 2, (8, 11, columns), dtype=np.uint8)
+    seg = write_seg(tmp_path / "seg.dcm", slices, labels)
+    np.testing.assert_array_equal(read(write_series(tmp_path / "ct", slices), seg).mask, labels)
+
+
 def test_a_seg_of_another_scan_is_refused(tmp_path):
-    slices = ct_slices(hounsfield(), SpacingBetweenSlices=2.5, **STUDY_TAGS)
+    slices = ct_slices(hounsfield(), **STUDY_TAGS)
     seg = write_seg(tmp_path / "seg.dcm", slices, blob().astype(np.uint8))
     other = write_series(tmp_path / "other", ct_slices(hounsfield(), FrameOfReferenceUID="1.9"))
     with pytest.raises(InputError, match="drawn on another scan"):
         read(other, seg)
     thin = ct_slices(hounsfield(shape=(10, 12, 9)), np.arange(10) / 2)
-    with pytest.raises(InputError, match="another spacing"):
+    with pytest.raises(InputError, match="only one slice in 2"):
         read(write_series(tmp_path / "thin", thin), seg)
 
 

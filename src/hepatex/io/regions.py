@@ -152,9 +152,21 @@ class _ScanReader:
             outline = draw(chosen)
         if image.pixels.ndim == 2:
             outline = outline[0]
+        elif not target.by_plane:
+            _check_is_not_striped(path, outline)
         if image.has_padding and outline.shape == image.pixels.shape:
             return outline, outline & ~np.isnan(image.pixels)
         return outline, outline
+
+
+def _check_is_not_striped(path: Path, mask: Mask) -> None:
+    """Outlines from a thicker series land on every second or third slice."""
+    steps = np.diff(np.flatnonzero(mask.any(axis=(1, 2))))
+    if len(steps) > 1 and steps.min() == steps.max() > 1:
+        raise InputError(
+            f"The mask {shown(path)} marks only one slice in {steps[0]}, as if drawn on a thicker "
+            "series. Give the scan that it was drawn on, or work on single slices."
+        )
 
 
 def _noting_missing(region: Region, count: int | np.intp) -> Region:

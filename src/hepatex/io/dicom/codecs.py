@@ -8,6 +8,7 @@ import struct
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 from pydicom import uid
 from pydicom.pixels.decoders.base import Decoder, DecodeRunner, get_decoder
 
@@ -39,6 +40,8 @@ _JPEG_2000_START = b"\xff\x4f\xff\x51"
 def stored_values(frame: Frame) -> Array:
     """One frame's pixels. No other frame is decoded or, in most files, even read."""
     header = frame.header
+    if header["BitsAllocated"] == 1 and not header.syntax.is_compressed:
+        return _unpacked_bits(frame)
     decoder, plugin = _decoder_for(header)
     decode = partial(decoder.as_array, index=frame.index, decoding_plugin=plugin)
     if header.pixel_span is None:
@@ -58,6 +61,14 @@ def stored_values(frame: Frame) -> Array:
     with header.path.open("rb") as file:
         file.seek(offset)
         return decode(file, **options)[0]
+
+
+def _unpacked_bits(frame: Frame) -> Array:
+    """pydicom loses the end of a frame that starts in the middle of a byte."""
+    size = math.prod(frame.shape)
+    first, skipped = divmod(frame.index * size, 8)
+    packed = np.frombuffer(frame.header["PixelData"], np.uint8)[first : first + size // 8 + 2]
+    return np.unpackbits(packed, bitorder="little")[skipped : skipped + size].reshape(frame.shape)
 
 
 def _decoder_for(header: Header) -> tuple[Decoder, str]:

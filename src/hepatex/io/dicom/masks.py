@@ -7,7 +7,6 @@ import numpy as np
 
 from hepatex.core.arrays import Mask
 from hepatex.core.errors import InputError
-from hepatex.imaging.grid import STEP_TOLERANCE
 from hepatex.io.dicom.codecs import stored_values
 from hepatex.io.dicom.frames import Frame, frames_of
 from hepatex.io.dicom.header import Header
@@ -64,7 +63,6 @@ def _open_segmentation(header: Header, target: Target) -> Segmentation:
                     total += int(np.count_nonzero(plane))
                     placed += _paste_frame(frame, plane, canvas, target)
             target.check_placed(path, grid_of(frames[:1]), placed, total)
-            _check_slice_step(frames, target)
         return canvas
 
     return Segmentation(path, segments, draw)
@@ -86,21 +84,3 @@ def _paste_frame(frame: Frame, plane: Mask, canvas: Mask, target: Target) -> int
         ]
     canvas[planes] |= plane
     return int(np.count_nonzero(plane)) if planes else 0
-
-
-def _check_slice_step(frames: Sequence[Frame], target: Target) -> None:
-    """Frames of a thicker series can land on every second slice, and leave a striped region."""
-    grid, first = target.scan.grid, frames[0]
-    step = first.value("PixelMeasuresSequence", "SpacingBetweenSlices")
-    if not (step and first.is_placed and grid.is_placed) or target.by_plane or min(grid.shape) == 1:
-        return
-    normal = grid_of([first]).geometry[0][0]
-    normal = normal / np.linalg.norm(normal)
-    ours = np.abs(grid.geometry[0] @ normal).max()
-    heights = np.unique(np.array([frame.position for frame in frames]) @ normal)
-    moves = np.diff(heights)
-    closest = moves[moves > STEP_TOLERANCE * ours].min(initial=np.inf)
-    if np.isfinite(closest) and min(abs(step), closest) > (1 + STEP_TOLERANCE) * ours:
-        raise target.mismatch(
-            first.path, f"slices {abs(step):g} mm apart", "has another spacing than the scan"
-        )
