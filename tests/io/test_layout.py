@@ -133,6 +133,12 @@ def test_patients_folders_are_not_classes(tmp_path):
     assert not draft(tmp_path / "data").frame["label"].any()
 
 
+def test_grades_are_classes_even_if_the_ids_hold_them(tmp_path):
+    for name in ("S0_a", "S0_b", "S1_c", "S1_d"):
+        save(tmp_path / "data" / name[:2] / name, ultrasound(speckle(), PatientID=name))
+    assert draft(tmp_path / "data").frame["label"].tolist() == ["S0", "S0", "S1", "S1"]
+
+
 def test_a_folder_of_pictures_is_one_mask_of_a_series(tmp_path):
     write_series(tmp_path / "data/3/DICOM", ct_slices(hounsfield()))
     for number, plane in enumerate(blob()):

@@ -99,6 +99,12 @@ def test_several_labels_are_listed_and_picked(tmp_path, volume):
             read(volume, mask, mask_label=label)
 
 
+def test_many_small_labels_beside_255_are_no_blur(tmp_path, picture):
+    labels = np.where(SPOT, 255, np.where(ROWS < 4, COLUMNS // 6 + 1, 0)).astype(np.uint8)
+    mask = write_picture(tmp_path / "m.png", labels)
+    np.testing.assert_array_equal(read(picture, mask, mask_label="2").mask, labels == 2)
+
+
 def test_a_palette_mask_is_picked_by_index(tmp_path, picture):
     mask = Pillow.fromarray((OVAL * 1 + SPOT).astype(np.uint8)).convert("P")
     mask.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])

@@ -45,7 +45,9 @@ def label_map(
             "to tell from JPEG's noise. Save it again from the original, as PNG."
         )
     is_many = len(labels) > (1 if is_lossy else _FEW_VALUES)
-    if is_many and (sharp := _sharpened(values, labels)) is not None:
+    # A blur has many shades near the top; labels 1 to 9 beside a 255 for "ignore" have one.
+    may_be_blur = is_many and (is_lossy or labels[-3] > _PLATEAU * labels[-1])
+    if may_be_blur and (sharp := _sharpened(values, labels)) is not None:
         marked = sharp
         labels, sizes = np.array([_nominal_height(values, sharp)]), np.array([sharp.sum()])
     elif is_many and _is_scan(values, marked, labels):
@@ -84,11 +86,7 @@ def _count_values(values: Array) -> tuple[Array, Array]:
 def _is_scan(values: Array, marked: Mask, labels: Array) -> bool:
     if len(labels) > _MOST_LABELS or (labels != np.round(labels)).any():
         return True
-    return is_rough(values, marked & (values != labels[0]))  # a scan's surround need not be zero
-
-
-def is_rough(values: Array, lit: Mask) -> bool:
-    """A scan's values change from pixel to pixel; a mask's only at an edge."""
+    lit = marked & (values != labels[0])  # a scan's blank surround need not be zero
     changes = np.count_nonzero((values[..., 1:] != values[..., :-1]) & lit[..., 1:])
     return bool(changes > _ROUGHEST_MASK * np.count_nonzero(lit))
 

@@ -122,10 +122,14 @@ def _labels(scans: Sequence[Item]) -> dict[Item, str]:
 
 
 def _are_classes(names: Mapping[Item, str]) -> bool:
-    members = defaultdict(set)
+    members, identities = defaultdict(set), defaultdict(set)
     for scan, name in names.items():
         members[name].add(scan.patient_id or scan.path)
-    names_a_patient = any(set(words(name)) & set(words(s.identity)) for s, name in names.items())
+        identities[name].add(scan.identity)
+    names_a_patient = any(
+        len(found) == 1 and set(words(name)) & set(words(min(found)))
+        for name, found in identities.items()
+    )
     return (
         len(members) <= _MOST_CLASSES
         and all(map(could_be_class, members))

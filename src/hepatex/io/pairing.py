@@ -8,8 +8,10 @@ from hepatex.core.errors import InputError
 from hepatex.io.files import format_of
 from hepatex.io.formats import open_scan
 from hepatex.io.inventory import Item
-from hepatex.io.label_maps import is_rough
+from hepatex.io.label_maps import label_map
 from hepatex.io.roles import exact_key, folder_key, loose_key, mask_count, named_role, words
+
+_MOST_ORGANS, _MOST_IN_A_PICTURE = 200, 16
 
 
 def split_roles(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
@@ -29,9 +31,10 @@ def _looks_like_mask(item: Item) -> bool:
     try:
         scan = open_scan(item.first_file or item.path, units="grey", as_mask=True)
         values = scan.decode_all().pixels
+        found = label_map(item.path, values, lambda mask: mask, {}, is_lossy=scan.is_lossy)
     except InputError:
         return False
-    return not is_rough(values, values != values.min())
+    return len(found.segments) <= (_MOST_ORGANS if len(values) > 1 else _MOST_IN_A_PICTURE)
 
 
 def _with_picture_folders(masks: Sequence[Item], scans: Sequence[Item]) -> list[Item]:

@@ -20,7 +20,7 @@ ORGAN_WORDS = frozenset({"liver", "tumour", "tumor", "lesion", "lesions", "roi",
 _SPLIT_WORDS = frozenset({"tr", "ts", "train", "training", "test", "testing", "val", "validation"})
 _ROLE_WORDS = MASK_WORDS | SCAN_WORDS | _SPLIT_WORDS
 _PATIENT_LIKE = re.compile(
-    r"[0-9]{2}|^(p|pt|pat|patient|s|sub|subj|subject|case|id)[-_ ]?[0-9]", re.I
+    r"[0-9]{2}|^(p|pt|pat|patient|sub|subj|subject|case|id)[-_ ]?[0-9]", re.I
 )
 _FIRST_CHANNEL = "_0000"  # as nnU-Net names an image
 
@@ -43,6 +43,8 @@ def named_role(path: Sequence[str]) -> Literal["scan", "mask", "either"]:
     if any(_says(folder, MASK_WORDS) for folder in folders):
         is_plain = _says(folders[-1], MASK_WORDS) and set(words(folders[-1])) <= _ROLE_WORDS
         return "mask" if is_plain else "either"
+    if folders and "images" in words(folders[-1]):  # spares reading imagesTr/liver_7
+        return "scan"
     return "either" if any(_says(part, ORGAN_WORDS) for part in path[-2:]) else "scan"
 
 

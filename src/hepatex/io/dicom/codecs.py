@@ -46,7 +46,8 @@ def stored_values(frame: Frame) -> Array:
     decode = partial(decoder.as_array, index=frame.index, decoding_plugin=plugin)
     if header.pixel_span is None:
         return native(decode(header.dataset)[0])
-    options = {name: header[keyword] for name, keyword in _PIXEL_OPTIONS.items()} | {
+    options: dict[str, Any] = {
+        **{name: header[keyword] for name, keyword in _PIXEL_OPTIONS.items()},
         "number_of_frames": int(header.get("NumberOfFrames") or 1),
         "planar_configuration": header.get("PlanarConfiguration") or 0,
         "pixel_keyword": "PixelData",

@@ -104,7 +104,7 @@ def normal_of(frame: Frame) -> Floats:
 
 
 def _heights(frames: Sequence[Frame]) -> Floats:
-    return np.array([frame.position for frame in frames]) @ normal_of(frames[0])
+    return np.asarray(np.array([frame.position for frame in frames]) @ normal_of(frames[0]))
 
 
 def _number(frame: Frame) -> int:
