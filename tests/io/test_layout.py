@@ -61,6 +61,7 @@ def draft(root):
         ("imagesTr/case_00{i}_0000.nii.gz", "labelsTr/case_00{i}.nii.gz", False),
         ("volume-{i}.nii", "segmentation-{i}.nii", False),
         ("{i}_ct.nii.gz", "{i}_liver.nii.gz", False),
+        ("images/{i}_ct.nii.gz", "images/{i}_liver.nii.gz", False),
         ("p{i}/portal.nii.gz", "p{i}/mask.nii.gz", False),
         ("s{i}/ct.nii.gz", "s{i}/segmentations/liver.nii.gz", False),
         ("liver-seg/p{i}/{n}.png", "liver-seg/p{i}/{n}-GT.png", False),

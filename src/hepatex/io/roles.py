@@ -43,7 +43,7 @@ def named_role(path: Sequence[str]) -> Literal["scan", "mask", "either"]:
     if any(_says(folder, MASK_WORDS) for folder in folders):
         is_plain = _says(folders[-1], MASK_WORDS) and set(words(folders[-1])) <= _ROLE_WORDS
         return "mask" if is_plain else "either"
-    if folders and "images" in words(folders[-1]):  # spares reading imagesTr/liver_7
+    if folders and folders[-1] in ("imagesTr", "imagesTs"):  # spares reading each liver_7
         return "scan"
     return "either" if any(_says(part, ORGAN_WORDS) for part in path[-2:]) else "scan"
 
