@@ -28,8 +28,9 @@ from hepatex.core.description import Needs
 from hepatex.core.errors import InputError
 from hepatex.imaging.facts import note_facts
 from hepatex.io.dicom import pixels
+from hepatex.io.formats import files_of
 from hepatex.io.maps import write_volume
-from hepatex.io.regions import read_regions, source_files
+from hepatex.io.regions import read_regions
 
 
 def read_by_itk(folder):
@@ -55,7 +56,7 @@ def test_slices_are_sorted_by_position_among_stray_files(tmp_path):
     assert by_instance.position_text == "slice 2, instance 5"
     with pytest.raises(InputError, match="run from 1 to 5"):
         read(tmp_path, instance=6)
-    assert tmp_path / "sub" / "10" in source_files(Case(2, "a", tmp_path))
+    assert tmp_path / "sub" / "10" in files_of(tmp_path)
 
 
 @pytest.mark.parametrize(

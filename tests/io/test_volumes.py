@@ -24,8 +24,9 @@ from hepatex.core.cohort import Case, Square
 from hepatex.core.description import Needs
 from hepatex.core.errors import InputError
 from hepatex.io import nifti
+from hepatex.io.formats import files_of
 from hepatex.io.maps import write_volume
-from hepatex.io.regions import read_regions, source_files
+from hepatex.io.regions import read_regions
 
 ORIENTATIONS = [
     np.column_stack([order, signs])
@@ -211,7 +212,7 @@ def test_itk_formats_equal_nifti(tmp_path, suffix):
     region = read(path, write_nifti(tmp_path / "mask.nii", blob()))
     np.testing.assert_array_equal(region.pixels, hounsfield())
     np.testing.assert_array_equal(region.mask, blob())
-    assert set(source_files(Case(2, "a", path))) == set(tmp_path.glob("Leber*"))
+    assert set(files_of(path)) == set(tmp_path.glob("Leber*"))
 
 
 def test_missing_values_stay_out_of_the_region(tmp_path):
@@ -289,7 +290,7 @@ def test_a_file_cut_short_is_named(tmp_path, suffix, kept):
 
 def test_missing_and_foreign_files_are_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.png does not exist"):
-        source_files(Case(2, "a", tmp_path / "gone.png"))
+        files_of(tmp_path / "gone.png")
     (tmp_path / "clip.mp4").write_bytes(b"ftyp" * 50)
     with pytest.raises(InputError, match="not a scan in a known format"):
         read(tmp_path / "clip.mp4")

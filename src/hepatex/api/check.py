@@ -61,11 +61,12 @@ def check(
         "patients": roster.patients_per_class,
         "cases": roster.cases_per_class,
     }
-    obstacles = _obstacles(intake, roster)
+    odd = intake.odd_scans(any_dimensions=chosen is not None and chosen.locates)
+    obstacles = [*_obstacles(roster), *map(str, odd)]
     return Checked(pd.DataFrame(counts), problems, duplicates, intake.remarks, obstacles, page)
 
 
-def _obstacles(intake: Intake, roster: Roster) -> list[str]:
+def _obstacles(roster: Roster) -> list[str]:
     obstacles = []
     for column in ("patient", "label"):
         blank = sorted(case.row for case in roster.cases if not getattr(case, column))
@@ -77,4 +78,4 @@ def _obstacles(intake: Intake, roster: Roster) -> list[str]:
             roster.require_enough(Options.folds)
         except InputError as error:
             obstacles.append(str(error))
-    return obstacles + [str(problem) for problem in intake.odd_scans()]
+    return obstacles

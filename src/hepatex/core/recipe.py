@@ -78,7 +78,8 @@ class Recipe(Describer[S]):
 
     summary: ClassVar[str]  # what it is for, in a line
     finds: ClassVar[bool] = False  # one class is the finding, so `Task.positive` is always set
-    locates: ClassVar[bool] = False  # it has `peak` and `heat_map`
+    # It searches slice by slice, so it has `peak` and `heat_map` and takes 2-D and 3-D alike.
+    locates: ClassVar[bool] = False
     tabular: ClassVar[bool] = True  # it describes by a Vector, so clinical columns can join
 
     @property

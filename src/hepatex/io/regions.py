@@ -14,7 +14,7 @@ from hepatex.core.description import Needs
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image, Region
 from hepatex.io.files import shown
-from hepatex.io.formats import files_of, open_scan
+from hepatex.io.formats import open_scan
 from hepatex.io.masks import open_mask
 from hepatex.io.placing import Target
 from hepatex.io.scan import Scan
@@ -37,11 +37,6 @@ def read_regions(cases: Iterable[Case], needs: Needs) -> Iterator[Region | Input
                 yield reader.region(case)
             except InputError as error:
                 yield error
-
-
-def source_files(case: Case) -> list[Path]:
-    """Every file whose content decides the case, in a stable order."""
-    return [file for path in (case.image, case.mask) if path for file in files_of(path)]
 
 
 class _Recent(Generic[T]):

@@ -15,7 +15,7 @@ from hepatex.core.facts import Facts
 from hepatex.study.cache import fingerprint
 from hepatex.study.columns import SheetColumn
 from hepatex.study.descriptions import Held
-from hepatex.study.survey import Survey, Surveyed
+from hepatex.study.survey import Survey, Surveyed, image_of
 from hepatex.study.workshop import Workshop
 
 
@@ -118,15 +118,16 @@ class Intake:
             for case, vector in zip(cases, own, strict=True)
         ]
 
-    def odd_scans(self) -> list[Problem]:
+    def odd_scans(self, *, any_dimensions: bool) -> list[Problem]:
         """The rows that differ in kind from most: one study is of one kind of scan."""
         kinds = {
-            row: kind_in_words(each.dimensions, each.units) for row, each in self.facts.items()
+            row: kind_in_words(None if any_dimensions else each.dimensions, each.units)
+            for row, each in self.facts.items()
         }
         usual = _commonest(kinds.values())
         advice = f"but most rows give {usual}. Study each kind on its own, or set pixel_units."
         return [
-            Problem(case.row, case.name, f"{case.image} gives {kinds[case.row]}, {advice}")
+            Problem(case.row, case.name, f"{image_of(case)} gives {kinds[case.row]}, {advice}")
             for case in self.cases
             if kinds.get(case.row, usual) != usual
         ]
@@ -160,13 +161,14 @@ class Intake:
             if names.get(case.row, usual) != usual:
                 self.reject(
                     case,
-                    f"{case.image} gives other features than most rows, as when 2-D and 3-D "
+                    f"{image_of(case)} gives other features than most rows, as when 2-D and 3-D "
                     "regions are mixed. Put each kind in a sheet of its own.",
                 )
 
 
-def kind_in_words(dimensions: int, units: str) -> str:
-    return f"a {dimensions}-D region in {'Hounsfield units' if units == 'HU' else 'grey levels'}"
+def kind_in_words(dimensions: int | None, units: str) -> str:
+    values = "Hounsfield units" if units == "HU" else "grey levels"
+    return values if dimensions is None else f"a {dimensions}-D region in {values}"
 
 
 def _commonest(values: Iterable[Any]) -> Any:

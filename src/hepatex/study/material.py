@@ -37,6 +37,7 @@ class Preparation:
         self, cohort: Cohort, recipes: Sequence[Recipe[Any]], options: Options, *, skip_bad: bool
     ) -> None:
         self.recipes, self.options = recipes, options
+        self._any_dimensions = all(recipe.locates for recipe in recipes if recipe.reads_scans)
         self.intake = Intake(cohort, skip_bad=skip_bad)
         self.covariates = tuple(
             dict.fromkeys(covariate(cohort, name) for name in options.covariates)
@@ -47,7 +48,7 @@ class Preparation:
 
     def prepare(self, test: Cohort | None, workshop: Workshop) -> tuple[Material, Material | None]:
         self._check(self.intake, workshop)
-        self.intake.problems += self.intake.odd_scans()
+        self.intake.problems += self.intake.odd_scans(any_dimensions=self._any_dimensions)
         self.intake.settle()
         roster = self._roster()
         outside = None if test is None else self._check_test(test, roster, workshop)
@@ -116,7 +117,7 @@ class Preparation:
             self._check(outside, workshop)
             _reject_unknown_labels(outside, roster.classes)
             if kind := self.scan_kind():
-                kind.reject_unlike(outside)
+                kind.reject_unlike(outside, any_dimensions=self._any_dimensions)
             outside.settle()
         except InputError as error:
             raise InputError(f"In the test cohort: {error}") from None

@@ -79,7 +79,7 @@ class Model:
         described = None
         if self.scan_kind is not None:
             described = intake.describe(self.recipe, workshop)
-            self.scan_kind.reject_unlike(intake)
+            self.scan_kind.reject_unlike(intake, any_dimensions=self.recipe.locates)
         intake.settle()
         descriptions = intake.join(described, self.sheet_columns)
         first = descriptions[0] if descriptions else None
@@ -127,6 +127,10 @@ class Model:
             if name in watched and watched[name].shape[1:] == envelope.low.shape
         }
         if self.scan_kind is not None:
+            # Slices are no measure for the size or features of a whole scan, nor the reverse.
+            dimensions = [intake.facts[case.row].dimensions for case in intake.cases]
+            for name in far.keys() & {FEATURES, "region size"}:
+                far[name] &= np.isin(dimensions, self.scan_kind.dimensions)
             kinds = list(map(region_kind, intake.cases))
             far["kind of region"] = ~np.isin(kinds, self.scan_kind.regions)
         reasons = [[name for name in far if far[name][row]] for row in range(len(descriptions))]

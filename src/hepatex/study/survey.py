@@ -1,9 +1,9 @@
 """The work on single cases: read, note the facts, describe. Parallel and cached."""
 
+import functools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,9 @@ from hepatex.core.errors import InputError, NothingToScore
 from hepatex.core.facts import Facts
 from hepatex.core.image import Region
 from hepatex.imaging.facts import note_facts
-from hepatex.io.regions import read_regions, source_files
+from hepatex.io.files import shown
+from hepatex.io.formats import files_of
+from hepatex.io.regions import read_regions
 from hepatex.study.cache import Cache, file_hash, fingerprint
 from hepatex.study.descriptions import Held, from_entry, is_whole, to_entry
 from hepatex.study.workshop import Workshop
@@ -44,12 +46,12 @@ class Survey:
     wants_facts: bool = True
 
     def of(self, cases: Sequence[Case], workshop: Workshop, title: str) -> Iterator[Surveyed]:
-        calls = [partial(self._work, batch, workshop.cache) for batch in batches(cases)]
+        calls = [functools.partial(self._work, batch, workshop.cache) for batch in batches(cases)]
         return (surveyed for batch in workshop.do(title, calls) for surveyed in batch)
 
     def _work(self, cases: Sequence[Case], cache: Cache) -> list[Surveyed]:
-        hashes: dict[Path, str] = {}
-        batch = [_identify(case, hashes) for case in cases]
+        hash_of = functools.cache(_hash_source)
+        batch = [_identify(case, hash_of) for case in cases]
         todo = [each for each in batch if each.problem is None and not self._recall(each, cache)]
         regions = read_regions([each.case for each in todo], self.needs)
         for surveyed, region in zip(todo, regions, strict=True):
@@ -85,7 +87,7 @@ class Survey:
         except NothingToScore as reason:
             entry = {"nothing_to_score": str(reason)}
         except InputError as error:
-            surveyed.problem = f"{surveyed.case.image}: {error}"
+            surveyed.problem = f"{image_of(surveyed.case)}: {error}"
             return
         entry["seconds"] = time.perf_counter() - start
         cache.put(key, entry)
@@ -126,10 +128,13 @@ def batches(cases: Sequence[Case]) -> list[list[Case]]:
     return batches
 
 
-def _identify(case: Case, hashes: dict[Path, str]) -> Surveyed:
+def image_of(case: Case) -> str:
+    return "" if case.image is None else shown(case.image)
+
+
+def _identify(case: Case, hash_of: Callable[[Path], str]) -> Surveyed:
     try:
-        files = source_files(case)
-        hashes |= {file: file_hash(file) for file in files if file not in hashes}
+        sources = [path and hash_of(path) for path in (case.image, case.mask)]
     except InputError as error:
         return Surveyed(case=case, problem=str(error))
     except OSError as error:
@@ -137,9 +142,12 @@ def _identify(case: Case, hashes: dict[Path, str]) -> Surveyed:
     place = replace(
         case, row=0, name="", image=None, patient=None, label=None, mask=None, centre=None, extra={}
     )
+    return Surveyed(case=case, content=fingerprint(sources, place))
+
+
+def _hash_source(path: Path) -> str:
     # Names count too: they give a file's format, and pair a folder of masks with its scan.
-    contents = [(file.name, hashes[file]) for file in files]
-    return Surveyed(case=case, content=fingerprint(contents, place, case.mask is None))
+    return fingerprint([(file.name, file_hash(file)) for file in files_of(path)])
 
 
 def _unpack(entry: dict[str, Any], surveyed: Surveyed, cache: Cache, key: str) -> None:
