@@ -78,7 +78,8 @@ def responses(plane: Plane, points: Mask) -> Floats:
 
 def find_blobs(plane: Plane, noise: Floats, count: int) -> Blobs:
     """On each side, the `count` local peaks that stand highest over the noise of their scale."""
-    peaks = Blobs(*_local_peaks(plane.layers, plane.tissue).T)
+    is_peak = _local_peaks(plane.layers, plane.tissue)
+    peaks = Blobs(*np.unravel_index(np.flatnonzero(is_peak), is_peak.shape))
     order = np.argsort(-peaks.response(plane, peaks.scales) / noise[peaks.scales], stable=True)
     kept = np.concatenate([order[peaks.sides[order] == side][:count] for side in (0, 1)])
     return Blobs(peaks.sides[kept], peaks.scales[kept], peaks.rows[kept], peaks.columns[kept])
@@ -98,29 +99,21 @@ def outline(blobs: Blobs, layers: Floats, tissue: Mask, ground: Floats) -> Outli
 
 
 @kernel
-def _local_peaks(layers: Floats, tissue: Mask) -> Ints:
-    """Rows of (side, scale, row, column). Tissue never touches the grid's border."""
+def _local_peaks(layers: Floats, tissue: Mask) -> Mask:
+    """(sides, scales, rows, columns). Tissue never touches the grid's border."""
     height, width = tissue.shape
-    peaks = []
-    response = np.zeros((height, width), np.float32)
+    is_peak = np.zeros((2, SCALES, height, width), np.bool_)
     for side in range(2):
         for scale in range(SCALES):
-            centre, surround = layers[side, scale + 1], layers[side, scale + 3]
-            for row in range(height):
-                for column in range(width):
-                    difference = centre[row, column] - surround[row, column]
-                    response[row, column] = difference * tissue[row, column]
+            response = (layers[side, scale + 1] - layers[side, scale + 3]) * tissue
             for row in range(1, height - 1):
                 above, here, below = response[row - 1], response[row], response[row + 1]
-                for column in range(1, width - 1):
-                    value = here[column]
-                    if value < max(FAINTEST, here[column - 1], here[column + 1]):
-                        continue
-                    if value >= max(above[column - 1], above[column], above[column + 1]) and (
-                        value >= max(below[column - 1], below[column], below[column + 1])
-                    ):
-                        peaks.append((side, scale, row, column))
-    return np.array(peaks, np.int64).reshape(-1, 4)
+                for left in range(width - 2):
+                    highest = np.float32(FAINTEST)
+                    for column in range(left, left + 3):
+                        highest = max(highest, above[column], here[column], below[column])
+                    is_peak[side, scale, row, left + 1] = here[left + 1] >= highest
+    return is_peak
 
 
 @kernel

@@ -1,6 +1,7 @@
 """A liver as planes on a grid in millimetres, in contrast against its own usual level.
 
-Only pixels inside the mask are read, so nothing depends on what surrounds the liver.
+Of a scan in Hounsfield units only the pixels inside the mask are read, so nothing depends on what
+surrounds the liver.
 """
 
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Mask
+from hepatex.core.errors import InputError
 from hepatex.core.image import Image
 from hepatex.imaging.boxes import bounding_box
 
 STEP = 1.5  # millimetres between the grid's points
 THICKNESS = 2.5  # millimetres; thinner slices are averaged up to this
-ASSUMED_SPACING = (THICKNESS, 0.8, 0.8)
+ASSUMED_PIXEL, ASSUMED_FIELD = 0.8, 410  # millimetres, for a picture that gives no spacing
+WIDEST_LIVER = 800  # millimetres
 BLURS = np.array([1.3, 2, 3, 4.5, 6.75, 10, 15, 22, 34])  # Gaussian sigmas in millimetres
 NEIGHBOURS = 2  # planes that are looked at on either side
 
@@ -26,7 +29,7 @@ LIVER_LIKE = 35
 FAT = -20  # Hounsfield units, darker than a cyst or a necrosis
 FAT_DEPTH = 20  # this much darker again is surely fat, and air counts as no darker
 ENHANCED_LIVER = 100
-PEELS = 2  # grid steps
+PEELS = 3  # grid steps
 REFERENCE_PLANES = 9
 _MARGIN = 2  # grid steps, so that no walk over the liver leaves the grid
 
@@ -47,6 +50,11 @@ class _Axis:
     """One direction of the grid, centred on the liver so that a mirrored scan gets its mirror."""
 
     def __init__(self, span: slice, size: int, spacing: float) -> None:
+        if (extent := (span.stop - span.start) * spacing) > WIDEST_LIVER:
+            raise InputError(
+                f"The liver mask is {extent:,.0f} mm across, at {spacing:g} mm a pixel; expected "
+                f"under {WIDEST_LIVER} mm. Correct the spacing in the file, or the mask."
+            )
         self._width = STEP / spacing
         length = int(np.ceil((span.stop - span.start) / self._width)) + 2 * _MARGIN
         middle = (span.start + span.stop - 1) / 2
@@ -77,7 +85,8 @@ class Liver:
         self._image = image
         self._pixels = image.pixels.reshape(image.stack_shape)
         self._mask = mask.reshape(image.stack_shape)
-        spacing = (THICKNESS, *(image.spacing or ASSUMED_SPACING))[-3:]
+        pixel = min(ASSUMED_PIXEL, ASSUMED_FIELD / max(mask.shape[-2:]))
+        spacing = (THICKNESS, *(image.spacing or (pixel, pixel)))[-3:]
         self._slices_a_plane = THICKNESS / spacing[0]
         self.stride = max(1, round(self._slices_a_plane))  # slices from a plane to the next
         self.areas = np.array([np.count_nonzero(plane) for plane in self._mask])

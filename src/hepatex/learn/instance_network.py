@@ -76,8 +76,10 @@ def train_network(lessons: Lessons, draws: int, random: np.random.RandomState) -
     adam = _Adam(network.parameters)
     steps = draws // BATCH
     batches = random.choice(len(bags), (steps, BATCH), p=lessons.chances)
+    # An untrained network would shortlist at random, so it starts on the most unusual instances.
+    rows, padding = shortlist(bags, np.einsum("if,if->i", bags.instances, bags.instances)[:, None])
     for step, batch in enumerate(batches):
-        if step == 0 or (step % REFRESH == 0 and bags.sizes.max() > SHORTLIST):
+        if step and step % REFRESH == 0 and bags.sizes.max() > SHORTLIST:
             rows, padding = shortlist(bags, network.logits(bags.instances))
         inputs = _with_gaps(bags.instances[rows[batch]], lessons.optional, random)
         labels = lessons.labels[batch]
