@@ -15,7 +15,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from timing import DATA, compare
 
-from hepatex.features import ibsi
+import hepatex
 
 TEXTURE = ("cm", "rlm", "szm", "dzm", "ngt", "ngl")
 NO_SHAPE = ("stat", "ih", "ivh", *TEXTURE)
@@ -78,7 +78,7 @@ def contenders(image, mask, spacing, family_set):
     theirs = [pictologics.Image(array, spacing, (0, 0, 0)) for array in (image, mask)]
     ours = (image, mask, spacing) if len(image) > 1 else (image[0], mask[0], spacing[1:])
     return (
-        lambda: ibsi(*ours, bins=32, families=families),
+        lambda: hepatex.features.ibsi(*ours, bins=32, families=families),
         lambda: pipeline.run(*theirs, config_names=["same"]),
     )
 
@@ -105,5 +105,5 @@ def main():
 
 
 if __name__ == "__main__":
-    os.environ["NUMBA_NUM_THREADS"] = "1"
+    os.environ["NUMBA_NUM_THREADS"] = "1"  # nothing has imported numba yet
     main()

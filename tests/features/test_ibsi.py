@@ -99,6 +99,13 @@ def test_the_volume_histogram_matches_its_table(seed, settings):
         assert found[f"ivh_i{percent}"] == axis[volume <= percent / 100].min()
 
 
+def test_the_volume_histogram_at_every_size():
+    for size in range(2, 42):
+        found = row(np.arange(size)[None], families="ivh")
+        assert found.ivh_i10 == min(size - size // 10, size - 1)
+        assert found.ivh_i90 == size - 9 * size // 10
+
+
 def test_the_set_describes_a_square_of_one_plane(scan):
     region = Region(Image(scan[0], SPACING, "HU"), plane=4, square=Square(3, 2, 10))
     vector = IbsiSet().describe(region)

@@ -4,7 +4,7 @@ from scipy import stats
 
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image, Region
-from hepatex.features.intensity import IntensitySet, ranked, statistics
+from hepatex.features.intensity import IntensitySet, Ranking, ranked, statistics
 
 
 def describe(pixels, mask=None):
@@ -62,4 +62,5 @@ def test_ranks_match_a_full_sort(seed):
 
 def test_counts_stand_for_repeats():
     values, counts = np.array([1.0, 2, 5, 9]), np.array([3, 1, 14, 2])
-    assert statistics(values, 1.0 * counts) == pytest.approx(statistics(values.repeat(counts)))
+    repeated = statistics(Ranking(values.repeat(counts)))
+    assert statistics(Ranking(values, 1.0 * counts)) == pytest.approx(repeated)

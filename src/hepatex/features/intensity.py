@@ -12,14 +12,37 @@ _PERCENTS = (10, 25, 50, 75, 90)
 _BUCKETS = 2048
 
 
-def statistics(values: Floats, counts: Floats | None = None) -> dict[str, float]:
-    """Of float64 values, or of rising values that each occur `counts` times.
+class Ranking:
+    """Float64 values, or rising values that each occur `counts` times, and their percentiles."""
 
-    A flat region has skewness and kurtosis 0, as the IBSI defines them. A ratio whose divisor
-    is 0 is NaN, and so is the robust deviation when no value lies within its percentiles.
+    def __init__(self, values: Floats, counts: Floats | None = None) -> None:
+        self.values, self.counts = values, counts
+        self.size = len(values) if counts is None else int(counts.sum())
+        self.least, self.most = float(values.min()), float(values.max())
+        below = {percent * (self.size - 1) // 100 for percent in _PERCENTS}
+        ranks = sorted(below | {min(rank + 1, self.size - 1) for rank in below})
+        if counts is None:
+            found = ranked(values, np.array(ranks), self.least, self.most)
+        else:
+            found = values[counts.cumsum().searchsorted(ranks, side="right")]
+        # By rank from 0, the values on either side of each of `_PERCENTS`.
+        self.at: dict[int, float] = dict(zip(ranks, found.tolist(), strict=True))
+
+    def percentile(self, percent: int) -> float:
+        """By NumPy's linear rule."""
+        rank, hundredths = divmod(percent * (self.size - 1), 100)
+        below, above = self.at[rank], self.at[rank + (hundredths > 0)]
+        return below + (above - below) * hundredths / 100
+
+
+def statistics(ranking: Ranking) -> dict[str, float]:
+    """A flat region has skewness and kurtosis 0, as the IBSI defines them.
+
+    A ratio whose divisor is 0 is NaN, and so is the robust deviation when no value lies within
+    its percentiles.
     """
-    size = len(values) if counts is None else int(counts.sum())
-    least, p10, p25, median, p75, p90, most = _percentiles(values, counts, size)
+    values, counts, least, most = ranking.values, ranking.counts, ranking.least, ranking.most
+    p10, p25, median, p75, p90 = map(ranking.percentile, _PERCENTS)
     # Summing equal values would leave a rounding error for a spread.
     mean = least if least == most else _mean_between(values, counts, least, most)
     variance, third, fourth, deviation, median_deviation = _moments(values, counts, mean, median)
@@ -40,22 +63,9 @@ def statistics(values: Floats, counts: Floats | None = None) -> dict[str, float]
         "medad": median_deviation,
         "cov": variance**0.5 / mean if mean else np.nan,
         "qcod": (p75 - p25) / (p75 + p25) if p75 + p25 else np.nan,
-        "energy": (variance + mean * mean) * size,
+        "energy": (variance + mean * mean) * ranking.size,
         "rms": (variance + mean * mean) ** 0.5,
     }
-
-
-def _percentiles(values: Floats, counts: Floats | None, size: int) -> list[float]:
-    """The least value, `_PERCENTS` by NumPy's linear rule, and the greatest."""
-    places = [divmod(percent * (size - 1), 100) for percent in _PERCENTS]
-    ranks = np.array([rank + up for rank, part in places for up in (0, part > 0)])
-    least, most = float(values.min()), float(values.max())
-    if counts is None:
-        found = ranked(values, ranks, least, most).tolist()
-    else:
-        found = values[counts.cumsum().searchsorted(ranks, side="right")].tolist()
-    pairs = zip(found[::2], found[1::2], places, strict=True)
-    return [least, *(low + (high - low) * part / 100 for low, high, (_, part) in pairs), most]
 
 
 def ranked(values: Floats, ranks: Ints, least: float, most: float) -> Floats:
@@ -152,7 +162,7 @@ class IntensitySet(Describer[NoSettings]):
     def describe(self, region: Region) -> Vector:
         values = region.pixels[region.mask]
         values = values[have_values(values)].astype(np.float64)
-        found = statistics(values)
+        found = statistics(Ranking(values))
         return Vector(
             ("voxel_count", *(f"stat_{measure}" for measure in found)),
             np.array([len(values), *found.values()]),

@@ -72,11 +72,13 @@ class RadiomicsRecipe(Recipe[RadiomicsSettings]):
         return PrunedLogistic(self.settings.max_correlation, None, task.covariates, seed)
 
     def method(self, task: Task) -> str:
+        planar = ", with shape measured on the 2-D outline" * ("morph_area_2D" in task.columns)
         return (
             f"{_processing(self.settings)} Each region was described by "
-            f"{len(task.columns) - task.covariates} features as defined by the Image Biomarker "
-            "Standardisation Initiative. In each training fold, a feature was dropped if its "
-            f"Spearman correlation with an earlier one exceeded {self.settings.max_correlation:g}. "
+            f"{len(task.columns) - task.covariates} features following the Image Biomarker "
+            f"Standardisation Initiative{planar}. In each training fold, a feature was dropped if "
+            "it was constant or unknown, or if its Spearman correlation with an earlier one "
+            f"exceeded {self.settings.max_correlation:g}. "
             "The rest were standardised, with far outliers pulled in, and entered an L2-penalised "
             "logistic regression whose penalty was chosen by log loss on inner patient folds."
         )

@@ -34,12 +34,15 @@ def weight_bars(task: Task, names: Sequence[str], model: Logistic) -> Bars:
     if len(task.classes) == 2:
         finding = 1 if task.positive is None else task.positive
         sizes = weights[:, finding] - weights[:, 1 - finding]
-        meaning = f"log odds of {task.classes[finding]}"
+        meaning = f"Above 0 points to {task.classes[finding]}."
     else:
-        sizes, meaning = np.ptp(weights, axis=1), "largest change in log odds between two classes"
+        sizes, meaning = (
+            np.ptp(weights, axis=1),
+            "Each bar is for the two classes that it parts most.",
+        )
     return Bars(
         title="Features with the most weight",
-        caption="From the model fitted to every case. Correlated features share their weight.",
-        value_label=f"{meaning}, per standard deviation",
+        caption=f"From the model fitted to every case. {meaning} Correlated features share weight.",
+        value_label="Log odds per SD",
         values={names[index]: float(sizes[index]) for index in np.argsort(-abs(sizes))[:BARS]},
     )

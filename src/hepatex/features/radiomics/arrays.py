@@ -46,11 +46,10 @@ def _checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Mask:
             f"The mask is {labels.dtype} of shape {labels.shape}; expected numbers of the "
             f"image's shape, {shape}."
         )
-    if labels.dtype == bool:
-        return labels
+    if labels.dtype == bool or (labels.dtype == np.uint8 and labels.max() <= 1):
+        return labels.view(bool)
     inside: Mask = labels != 0
-    is_binary = labels.dtype.kind == "u" and labels.max() <= 1
-    if not is_binary and inside.any() and np.ptp(labels[inside]) != 0:
+    if inside.any() and np.ptp(labels[inside]) != 0:
         found = ", ".join(f"{value:g}" for value in np.unique(labels)[:8])
         raise InputError(
             f"The mask's values begin {found}; expected 0 and one other. "

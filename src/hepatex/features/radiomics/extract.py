@@ -10,7 +10,7 @@ from hepatex.core.arrays import Array
 from hepatex.core.description import Describer, Vector
 from hepatex.core.image import Region, Units
 from hepatex.core.settings import build_settings
-from hepatex.features.intensity import statistics
+from hepatex.features.intensity import Ranking, statistics
 from hepatex.features.radiomics.arrays import region_from_arrays
 from hepatex.features.radiomics.autocorrelation import autocorrelation
 from hepatex.features.radiomics.diagnostics import diagnostics
@@ -84,10 +84,12 @@ def ibsi_vector(region: Region, settings: IbsiSettings) -> Vector:
         features |= autocorrelation(prepared)
     if "loc" in families:
         features |= intensity_peaks(prepared)
-    if "stat" in families:
-        features |= {f"stat_{name}": value for name, value in statistics(prepared.values).items()}
-    if "ivh" in families:
-        features |= volume_histogram(prepared.values, settings)
+    if "stat" in families or "ivh" in families:
+        ranking = Ranking(prepared.values)
+        if "stat" in families:
+            features |= {f"stat_{name}": value for name, value in statistics(ranking).items()}
+        if "ivh" in families:
+            features |= volume_histogram(ranking, settings)
     if "ih" in families or TEXTURE_FAMILIES.keys() & families:
         levels = _discretise(prepared, settings, region.image.units)
         if "ih" in families:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hepatex.core.arrays import Array, Floats
 from hepatex.core.jit import kernel
-from hepatex.features.intensity import ranked, statistics
+from hepatex.features.intensity import Ranking, statistics
 from hepatex.features.radiomics.matrix import entropy
 from hepatex.features.radiomics.settings import IbsiSettings
 from hepatex.imaging.discretise import EDGE_TOLERANCE
@@ -32,7 +32,7 @@ def histogram(levels: Array) -> dict[str, float]:
     """With one bin there is no gradient, so those four are NaN."""
     counts = _count_levels(levels, int(levels.max()))
     present = counts.nonzero()[0]
-    found = statistics(present + 1.0, counts[present])
+    found = statistics(Ranking(present + 1.0, counts[present]))
     modes = ((counts == counts.max()).nonzero()[0] + 1).tolist()
     found["mode"] = min(modes, key=lambda level: round(abs(level - found["mean"]), 9))
     found["entropy"] = entropy(counts)
@@ -52,13 +52,13 @@ def _count_levels(levels: Array, level_count: int) -> Floats:
     return counts[1:].astype(np.float64)
 
 
-def volume_histogram(values: Floats, settings: IbsiSettings) -> dict[str, float]:
+def volume_histogram(ranking: Ranking, settings: IbsiSettings) -> dict[str, float]:
     """The bins are never laid out, so any number of them is cheap.
 
     Where even the top bin holds more than the fraction of the volume, its intensity is given.
     """
-    least, most = float(values.min()), float(values.max())
-    low, width, bins, first, step = _binning(values, least, most, settings)
+    values = ranking.values
+    low, width, bins, first, step = _binning(ranking, settings)
 
     def volume_from(fraction: float) -> float:
         first_bin = ceil(fraction * (bins - 1) - EDGE_TOLERANCE)
@@ -68,8 +68,11 @@ def volume_histogram(values: Floats, settings: IbsiSettings) -> dict[str, float]
         return first + step * min(floor((value - low) / width + EDGE_TOLERANCE) + 1, bins - 1)
 
     # The greatest value that must be left out for at most this share of the volume to remain.
-    ranks = np.array([len(values) - 1 - percent * len(values) // 100 for percent in (90, 10)])
-    i90, i10 = map(intensity_above, ranked(values, ranks, least, most))
+    # It always lies beside the opposite percentile, so the ranking has it.
+    i10, i90 = (
+        intensity_above(ranking.at[len(values) - 1 - percent * len(values) // 100])
+        for percent in (10, 90)
+    )
     v10, v90 = volume_from(0.1), volume_from(0.9)
     return {
         "ivh_v10": v10,
@@ -81,7 +84,8 @@ def volume_histogram(values: Floats, settings: IbsiSettings) -> dict[str, float]
     }
 
 
-def _binning(values: Floats, least: float, most: float, settings: IbsiSettings) -> _Bins:
+def _binning(ranking: Ranking, settings: IbsiSettings) -> _Bins:
+    least, most = ranking.least, ranking.most
     if (count := settings.ivh_bins) is not None:
         if least == most:
             return _Bins(least, 1, 1, first=count, step=1)
@@ -90,7 +94,7 @@ def _binning(values: Floats, least: float, most: float, settings: IbsiSettings) 
     width = settings.ivh_bin_width
     if low == high:
         return _Bins(low, 1, 1, first=low, step=1)
-    if width is None and least.is_integer() and _all_whole(values):
+    if width is None and least.is_integer() and _all_whole(ranking.values):
         return _Bins(ceil(low), 1, floor(high) - ceil(low) + 1, first=ceil(low), step=1)
     width = width or (high - low) / _FINE_BINS
     count = max(ceil((high - low) / width - EDGE_TOLERANCE), 1)

@@ -25,11 +25,12 @@ class Neighbourhoods(NamedTuple):
 def survey_neighbourhoods(levels: Array, kept: FlatMask, level_count: int) -> Neighbourhoods:
     planes = np.array([-kept.plane_step, 0, kept.plane_step] if kept.plane_step else [0])
     # Indexed by a number of voxels in the block, then by level. Whole numbers add up exactly.
-    by_size, gaps, by_equal = np.zeros((3, 9 * len(planes) + 1, level_count + 1), np.int64)
+    gaps, by_equal = np.zeros((2, 9 * len(planes) + 1, level_count + 1), np.int64)
     blocks = np.zeros((3, kept.row_step + LANES), np.uint16)
-    _survey(levels, kept.spans, kept.row_step, planes, blocks, by_size, gaps, by_equal)
+    _survey(levels, kept.spans, kept.row_step, planes, blocks, gaps, by_equal)
     differences = 1 / np.arange(1, len(gaps) - 1) @ gaps[2:, 1:]
-    tone = np.array([by_size[2:, 1:].sum(axis=0), differences])
+    tone = np.array([by_equal[1:, 1:].sum(axis=0), differences])
+    by_equal[1] += by_equal[0]  # voxels with no neighbour at all were set aside
     return Neighbourhoods(
         Matrices.with_sizes_from_one(tone[None], kept.count),
         Matrices.with_sizes_from_one(by_equal[None, 1:, 1:].astype(np.float64), kept.count),
@@ -43,7 +44,6 @@ def _survey(
     row_step: int,
     planes: Ints,
     blocks: Array,
-    by_size: Ints,
     gaps: Ints,
     by_equal: Ints,
 ) -> None:
@@ -56,9 +56,10 @@ def _survey(
         for plane in planes:
             corner = levels[start + plane - row_step - 1 :]
             _add_squares(here, corner, row_step, totals, sizes, equals)
+        for x in range(len(here)):
+            equals[x] *= sizes[x] > 1
         for x in range(length):
             level, size = here[x], sizes[x]
-            by_size[size, level] += 1
             gaps[size, level] += abs(np.int64(level) * size - np.int64(totals[x]))
             by_equal[equals[x], level] += 1
 
