@@ -1,7 +1,7 @@
 """IBSI features beside Pictologics (Python 3.12 or later): time, memory and first use.
 
-Both get the same arrays, 32 grey levels and no resampling. Pictologics compiles for some minutes
-the first time that it is imported.
+Both get the same arrays, 32 grey levels and, unless stated, no resampling. Pictologics compiles
+for some minutes the first time that it is imported.
 """
 
 import os
@@ -23,6 +23,7 @@ NO_SHAPE = ("stat", "ih", "ivh", *TEXTURE)
 FAMILY_SETS = {
     "standard": (("morph", *NO_SHAPE), ["morphology"], False),
     "without morphology": (NO_SHAPE, [], False),
+    "standard, resampled": (("morph", *NO_SHAPE), ["morphology"], False),
     "every family": (("morph", "moran", "loc", *NO_SHAPE), ["morphology"], True),
 }
 FIRST_USE = """
@@ -55,6 +56,9 @@ def scans():
         lesion = ellipsoid((9, 28, 28.4))
         corner = image[30:, 60:, 30:][tuple(map(slice, lesion.shape))]
         yield "CT lesion", (corner, lesion, spacing)
+        padding = [(0, side - own) for side, own in zip((100, 512, 512), lesion.shape, strict=True)]
+        whole = np.pad(corner, padding, constant_values=-1000), np.pad(lesion, padding), spacing
+        yield "CT lesion in a whole scan", whole
         yield "CT liver", (image, liver.get_fdata().T > 0, spacing)
 
 
@@ -74,11 +78,15 @@ def contenders(image, mask, spacing, family_set):
         {"step": "discretise", "params": {"method": "FBN", "n_bins": 32}},
         {"step": "extract_features", "params": extraction},
     ]
+    side = 1.0 if family_set.endswith("resampled") else None
+    if side:
+        resampling = {"new_spacing": [side] * 3, "interpolation": "linear"}
+        steps.insert(0, {"step": "resample", "params": resampling})
     pipeline.add_config("same", steps)
     theirs = [pictologics.Image(array, spacing, (0, 0, 0)) for array in (image, mask)]
     ours = (image, mask, spacing) if len(image) > 1 else (image[0], mask[0], spacing[1:])
     return (
-        lambda: hepatex.features.ibsi(*ours, bins=32, families=families),
+        lambda: hepatex.features.ibsi(*ours, spacing=side, bins=32, families=families),
         lambda: pipeline.run(*theirs, config_names=["same"]),
     )
 
@@ -95,9 +103,12 @@ def main():
     for name, (image, mask, spacing) in scans():
         size = image.size if mask is None else mask.sum()
         for family_set in FAMILY_SETS:
+            if family_set.endswith("resampled") and spacing == (1, 1, 1):
+                continue
             ours, rival = contenders(image, mask, spacing, family_set)
             title = f"{name}, {size:,} voxels, {family_set}"
-            compare(title, ours, rival, reach=2, rounds=3 if size > 100_000 else 20)
+            reach = 2 if size > 1000 else None
+            compare(title, ours, rival, reach=reach, rounds=5 if size > 100_000 else 20)
             print(f"    {peak_megabytes(ours):.3g} MB against {peak_megabytes(rival):.3g} MB")
     with tempfile.TemporaryDirectory() as empty:
         environment = os.environ | {"NUMBA_CACHE_DIR": empty}

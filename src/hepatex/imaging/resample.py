@@ -1,12 +1,13 @@
 """A scan on another voxel spacing. The new grid shares the old one's centre, as the IBSI asks."""
 
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, floor
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints, Mask
+from hepatex.core.jit import kernel
 
 Interpolation: TypeAlias = Literal["linear", "cubic", "nearest"]
 
@@ -28,43 +29,71 @@ def resample(pixels: Array, positions: Sequence[Floats], interpolation: Interpol
 
     Beyond the edge the outermost voxel repeats. A voxel beside NaN or infinity becomes NaN.
     """
-    reach = _SPLINE_REACH if interpolation == "cubic" else 0
-    box = tuple(
-        slice(max(int(np.floor(along[0])) - reach, 0), max(ceil(along[-1]), 0) + reach + 1)
-        for along in positions
-    )
-    values = pixels[box]
-    if values.dtype.kind == "f" and np.isinf(values).any():
+    values, positions = _around(pixels, positions, _SPLINE_REACH if interpolation == "cubic" else 0)
+    if np.isinf(values).any():
         values = np.where(np.isinf(values), np.nan, values)
-    positions = [along - part.start for along, part in zip(positions, box, strict=True)]
-    if interpolation == "cubic" and np.isnan(values).any():
+    if interpolation == "nearest":
+        positions = [np.floor(along + 0.5) for along in positions]
+    if interpolation != "cubic":
+        return _linear(values, positions, np.float64)
+    if np.isnan(values).any():
         smooth = resample(_fill_from_nearest(values), positions, "cubic")
-        return np.where(np.isnan(resample(values, positions, "linear")), np.nan, smooth)
-
-    along_axis = {"linear": _linear, "cubic": _cubic, "nearest": _nearest}[interpolation]
-    # Axes that shrink go first, which leaves less to do for the others.
-    for axis in np.argsort(np.divide([len(along) for along in positions], values.shape)):
-        whole = not (positions[axis] % 1).any()
-        values = (_nearest if whole else along_axis)(values, positions[axis], int(axis))
+        return np.where(np.isnan(_linear(values, positions, np.float64)), np.nan, smooth)
+    for axis, along in enumerate(positions):
+        if (along % 1).any():
+            values = _cubic(values, along, axis)
+        else:
+            values = values.take(along.astype(int), axis, mode="clip")
     return np.asarray(values, dtype=np.float64)
 
 
 def resample_mask(mask: Mask, positions: Sequence[Floats]) -> Mask:
     """The voxels that are at least half inside, by linear interpolation."""
-    return resample(mask, positions, "linear") >= 0.5 - _HEADER_PRECISION
+    return _linear(*_around(mask, positions, 0), np.float32) >= 0.5 - _HEADER_PRECISION
 
 
-def _nearest(values: Array, positions: Floats, axis: int) -> Array:
-    return values.take(np.floor(positions + 0.5).astype(int), axis, mode="clip")
+def _around(
+    pixels: Array, positions: Sequence[Floats], reach: int
+) -> tuple[Floats, Sequence[Floats]]:
+    """A copy of the part of the scan that is needed, and the positions within it."""
+    box = tuple(
+        slice(max(floor(along[0]) - reach, 0), max(ceil(along[-1]), 0) + reach + 1)
+        for along in positions
+    )
+    values = pixels[box].astype(np.result_type(pixels, np.float32), order="C")
+    return values, [along - part.start for along, part in zip(positions, box, strict=True)]
 
 
-def _linear(values: Array, positions: Floats, axis: int) -> Array:
-    below = values.take(np.floor(positions).astype(int), axis, mode="clip")
-    above = values.take(np.ceil(positions).astype(int), axis, mode="clip")
-    blend: Floats = np.subtract(above, below, dtype=np.float64)
-    blend *= _lay_along(positions % 1, axis, values.ndim)
-    blend += below
-    return blend
+def _linear(values: Floats, positions: Sequence[Floats], dtype: type) -> Floats:
+    axes = [
+        np.clip(along, 0, side - 1) for along, side in zip(positions, values.shape, strict=True)
+    ]
+    out: Floats = np.empty([len(along) for along in axes], dtype)
+    missing = 3 - values.ndim
+    as_volume = (None,) * missing
+    planes, rows, columns = *[np.zeros(1)] * missing, *axes
+    _trilinear(values[as_volume], planes, rows, columns, out[as_volume])
+    return out
+
+
+@kernel
+def _trilinear(values: Floats, planes: Floats, rows: Floats, columns: Floats, out: Floats) -> None:
+    """Blend two planes, then two rows of that, then two columns."""
+    plane, line = np.empty(values.shape[1:]), np.empty(values.shape[2])
+    left, right = np.floor(columns).astype(np.uint32), np.ceil(columns).astype(np.uint32)
+    shares = columns % 1
+    for z, depth in enumerate(planes):
+        _blend(values[floor(depth)].ravel(), values[ceil(depth)].ravel(), depth % 1, plane.ravel())
+        for y, height in enumerate(rows):
+            _blend(plane[floor(height)], plane[ceil(height)], height % 1, line)
+            for x in range(len(columns)):
+                out[z, y, x] = line[left[x]] + (line[right[x]] - line[left[x]]) * shares[x]
+
+
+@kernel
+def _blend(below: Floats, above: Floats, share: float, out: Floats) -> None:
+    for index in range(len(out)):
+        out[index] = below[index] + (np.float64(above[index]) - below[index]) * share
 
 
 def _cubic(values: Array, positions: Floats, axis: int) -> Array:
@@ -73,7 +102,7 @@ def _cubic(values: Array, positions: Floats, axis: int) -> Array:
     extended = np.arange(-_SPLINE_REACH, values.shape[axis] + _SPLINE_REACH)
     coefficients = spline_filter1d(values.take(extended, axis, mode="clip").astype(float), 3, axis)
     first: Ints = np.floor(positions).astype(int) - 1 + _SPLINE_REACH
-    t = _lay_along(positions % 1, axis, values.ndim)
+    t = (positions % 1).reshape(-1, *[1] * (values.ndim - 1 - axis))
     u = 1 - t
     weights = u**3, 4 - 3 * t * t * (1 + u), 4 - 3 * u * u * (1 + t), t**3
     spline: Array = sum(
@@ -81,10 +110,6 @@ def _cubic(values: Array, positions: Floats, axis: int) -> Array:
         for tap, weight in enumerate(weights)
     )
     return spline
-
-
-def _lay_along(vector: Floats, axis: int, dimensions: int) -> Floats:
-    return vector.reshape(-1, *[1] * (dimensions - 1 - axis))
 
 
 def _fill_from_nearest(values: Array) -> Array:

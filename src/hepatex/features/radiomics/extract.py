@@ -18,7 +18,7 @@ from hepatex.features.radiomics.grid import LevelGrid
 from hepatex.features.radiomics.histograms import histogram, volume_histogram
 from hepatex.features.radiomics.morphology import morphology
 from hepatex.features.radiomics.peaks import PEAK_RADIUS, intensity_peaks
-from hepatex.features.radiomics.prepare import Prepared, prepare
+from hepatex.features.radiomics.prepare import Box, Prepared, prepare
 from hepatex.features.radiomics.settings import DEFAULT_BIN_WIDTH, DEFAULT_BINS, IbsiSettings
 from hepatex.features.radiomics.texture import TEXTURE_FAMILIES, texture
 from hepatex.imaging.discretise import fixed_bin_count, fixed_bin_width
@@ -49,8 +49,9 @@ def ibsi(
         spacing = settings.pop("spacing")
     checked = build_settings(IbsiSettings, settings)
     units_matter = checked.spacing is not None or checked.bins is checked.bin_width is None
-    region = region_from_arrays(image, mask, spacing, units or (None if units_matter else "grey"))
-    vector = ibsi_vector(region, checked)
+    units = units or (None if units_matter else "grey")
+    region, box = region_from_arrays(image, mask, spacing, units)
+    vector = ibsi_vector(region, checked, box)
     return pd.DataFrame(vector.values[None], columns=_column_index(vector.names).copy())
 
 
@@ -72,9 +73,10 @@ class IbsiSet(Describer[IbsiSettings]):
         return ibsi_vector(region, self.settings)
 
 
-def ibsi_vector(region: Region, settings: IbsiSettings) -> Vector:
+def ibsi_vector(region: Region, settings: IbsiSettings, box: Box | None = None) -> Vector:
+    """`box` is the one around the region's mask, if that is known already."""
     families = settings.families
-    prepared = prepare(region, settings, margin=PEAK_RADIUS if "loc" in families else 0)
+    prepared = prepare(region, settings, PEAK_RADIUS if "loc" in families else 0, box)
     features: dict[str, float] = {}
     if "diagnostics" in families:
         features |= diagnostics(region, settings)

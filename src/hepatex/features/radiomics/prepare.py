@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil, prod
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,13 +17,15 @@ from hepatex.imaging.resample import grid_positions, resample, resample_mask
 
 MAX_RESAMPLED_VOXELS = 200_000_000
 
+Box: TypeAlias = tuple[slice, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """A region ready to be measured. Both masks cover `box`, and a border around it."""
 
     pixels: Array  # the region and its surroundings
-    box: tuple[slice, ...]  # of `pixels`
+    box: Box  # of `pixels`
     spacing: Floats | None
     outline: FlatMask  # the IBSI's morphological mask
     kept: FlatMask  # its intensity mask: what re-segmentation left
@@ -34,21 +37,31 @@ class Prepared:
         return np.ones(2) if self.spacing is None and self.pixels.ndim == 2 else self.spacing
 
 
-def prepare(region: Region, settings: IbsiSettings, margin: float = 0) -> Prepared:
-    """Resampling keeps `margin` millimetres around the region."""
+def box_around(mask: Mask) -> Box:
+    try:
+        return bounding_box(mask)
+    except IndexError:  # asking first would be a second pass over the whole scan
+        raise InputError(
+            "The mask is empty or the image all NaN; expected a voxel with a value."
+        ) from None
+
+
+def prepare(
+    region: Region, settings: IbsiSettings, margin: float = 0, box: Box | None = None
+) -> Prepared:
+    """Resampling keeps `margin` millimetres around the region. Pass the mask's box if known."""
     pixels, mask = region.pixels, region.mask
     spacing = None if region.spacing is None else np.array(region.spacing, dtype=float)
-    if not mask.any():
-        raise InputError("The mask is empty or the image all NaN; expected a voxel with a value.")
+    box = box or box_around(mask)
     if settings.dimensions == 3 and pixels.ndim == 2:
         raise InputError(
             "Setting dimensions is 3, but the region is a picture or one slice. Drop the setting, "
             "or give whole volumes."
         )
     if settings.spacing is not None:
-        pixels, mask, spacing = _resampled(region, settings, settings.spacing, margin)
+        pixels, mask, spacing = _resampled(region, settings, settings.spacing, margin, box)
+        box = bounding_box(mask)
 
-    box = bounding_box(mask)
     outline = FlatMask.around(mask[box])
     values = pixels[box][mask[box]].astype(np.float64, copy=False)
     keep = _resegment(values, settings)
@@ -60,7 +73,7 @@ def prepare(region: Region, settings: IbsiSettings, margin: float = 0) -> Prepar
 
 
 def _resampled(
-    region: Region, settings: IbsiSettings, side: float, margin: float
+    region: Region, settings: IbsiSettings, side: float, margin: float, box: Box
 ) -> tuple[Array, Mask, Floats]:
     if region.spacing is None:
         raise InputError(
@@ -71,7 +84,7 @@ def _resampled(
     new_spacing = np.full(mask.ndim, side, dtype=float)
     if settings.dimensions == 2:
         new_spacing[:-2] = region.spacing[:-2]
-    axes = list(zip(mask.shape, region.spacing, new_spacing, bounding_box(mask), strict=True))
+    axes = list(zip(mask.shape, region.spacing, new_spacing, box, strict=True))
     size = prod(
         min(count, part.stop - part.start + 2 * margin / old) * old / new
         for count, old, new, part in axes
