@@ -15,15 +15,18 @@ HEPATEX = Path(sys.executable).with_name("hepatex")
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    processor_seconds: float
     megabytes: float
 
     def __str__(self):
-        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
+        return (
+            f"{self.seconds:.1f} s ({self.processor_seconds:.0f} s of CPU), {self.megabytes:.0f} MB"
+        )
 
 
 def measure(*command):
     """Wall time, and the highest sampled sum of resident memory."""
-    start, peak = time.perf_counter(), 0
+    start, peak, used = time.perf_counter(), 0, {}
     process = psutil.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
@@ -31,11 +34,12 @@ def measure(*command):
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
+            used |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
         # Sampled seldom in long commands, so that watching takes no core from them.
         time.sleep(min((time.perf_counter() - start) / 100, 0.25))
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - start, peak / 1e6)
+    return Cost(time.perf_counter() - start, sum(used.values()), peak / 1e6)
 
 
 def best_seconds(*commands, rounds=5):

@@ -48,8 +48,11 @@ def measures(folder, number, random):
 
 
 STUDIES = {
-    "ga-hff": (pictures, {"settings": {"population": 8, "generations": 3}}),
-    "pso-hff": (pictures, {"settings": {"evaluations": 200, "classifier": "svm", "gamma": 0.1}}),
+    "ga-hff": (pictures, {"settings": {"population": 8, "generations": 3, "side": 24}}),
+    "pso-hff": (
+        pictures,
+        {"settings": {"evaluations": 200, "classifier": "svm", "side": 24, "gamma": 0.1}},
+    ),
     "texture": (pictures, {}),
     "iomil": (slices, {}),
     "lesion": (slices, {"settings": {"rounds": 1}}),

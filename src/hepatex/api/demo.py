@@ -19,7 +19,7 @@ class Demo:
 
 DEMOS = {
     "ultrasound": Demo(("ga-hff", "texture"), ("normal", "cirrhosis", "hepatoma")),
-    "slices": Demo(("lesion", "iomil")),
+    "slices": Demo(("lesion",)),
     "volumes": Demo(("fractal-gndpca",)),
 }
 
