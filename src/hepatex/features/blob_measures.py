@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hepatex.core.arrays import Floats, Mask
+from hepatex.core.arrays import Floats, Ints, Mask
 from hepatex.features.blobs import SCALES, Blobs, Outlines, outline
 from hepatex.imaging.liver_planes import FAT_DEPTH, Liver, Plane
 
@@ -195,7 +195,7 @@ def _ring(blobs: Blobs, layers: Floats, tissue: Mask) -> _Ring:
     return _Ring(*np.take_along_axis(levels, ranks, axis=1).T)
 
 
-def _on_grid(rows: Floats, columns: Floats, tissue: Mask) -> tuple[Floats, Floats]:
+def _on_grid(rows: Ints, columns: Ints, tissue: Mask) -> tuple[Ints, Ints]:
     """Points beyond the grid go to its border, which is never tissue."""
     return rows.clip(0, tissue.shape[0] - 1), columns.clip(0, tissue.shape[1] - 1)
 

@@ -28,7 +28,7 @@ class Blobs:
 
     @property
     def sigmas(self) -> Floats:
-        return SIGMAS[self.scales]
+        return np.asarray(SIGMAS[self.scales])
 
     def read(self, layers: Floats, blurs: Ints) -> Floats:
         """The value at each blob's centre, on its own side."""
@@ -73,7 +73,7 @@ class Outlines:
 def responses(plane: Plane, points: Mask) -> Floats:
     """(scales, points) differences of Gaussians on the dark side."""
     values = plane.layers[0][:, points]
-    return values[1 : SCALES + 1] - values[3:]
+    return np.asarray(values[1 : SCALES + 1] - values[3:])
 
 
 def find_blobs(plane: Plane, noise: Floats, count: int) -> Blobs:

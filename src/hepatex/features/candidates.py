@@ -59,7 +59,7 @@ class Candidates:
             first = found.index - self.liver.stride // 2
             slab = slice(max(first, 0), first + self.liver.stride) if len(heat) > 1 else 0
             heat[slab] = down @ (total / (1 + total)).astype(np.float32) @ across.T
-        return (heat.clip(0, 1) * mask).reshape(self.region.pixels.shape)
+        return np.reshape(heat.clip(0, 1) * mask, self.region.pixels.shape)
 
 
 def find_candidates(region: Region) -> Candidates:

@@ -75,7 +75,7 @@ class _Axis:
 
     def covering(self, span: slice) -> slice:
         """The points that these pixels reach."""
-        return bounding_box(self.from_image[:, span].any(axis=1))[0]
+        return bounding_box(self.from_image[:, span] > 0)[0]
 
 
 class Liver:

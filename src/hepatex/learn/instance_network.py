@@ -72,12 +72,11 @@ def train_network(lessons: Lessons, draws: int, random: np.random.RandomState) -
     """Adam on small batches. The cost of a step depends on neither the cohort nor the bags."""
     bags = lessons.inputs
     features = bags.instances.shape[1]
-    network = InstanceNetwork(features, np.count_nonzero(lessons.findings), random)
+    network = InstanceNetwork(features, int(lessons.findings.sum()), random)
     adam = _Adam(network.parameters)
     steps = draws // BATCH
     batches = random.choice(len(bags), (steps, BATCH), p=lessons.chances)
-    # An untrained network would shortlist at random, so it starts on the most unusual instances.
-    rows, padding = shortlist(bags, np.einsum("if,if->i", bags.instances, bags.instances)[:, None])
+    rows, padding = _first_shortlist(bags, network)
     for step, batch in enumerate(batches):
         if step and step % REFRESH == 0 and bags.sizes.max() > SHORTLIST:
             rows, padding = shortlist(bags, network.logits(bags.instances))
@@ -98,6 +97,13 @@ def shortlist(bags: Bags, logits: Floats) -> tuple[Ints, Floats]:
             order[start : start + size] = start + highest
     filled = places < bags.sizes[:, None]
     return order[bags.starts[:, None] + places * filled], np.where(filled, 0, -np.inf)
+
+
+def _first_shortlist(bags: Bags, network: InstanceNetwork) -> tuple[Ints, Floats]:
+    """An untrained network ranks at random, so the most unusual instances are sure of a place."""
+    lengths = np.einsum("if,if->i", bags.instances, bags.instances)[:, None]
+    unusual = lengths > np.quantile(lengths, 0.99)
+    return shortlist(bags, np.where(unusual, np.inf, network.logits(bags.instances)))
 
 
 def _with_gaps(inputs: Floats, optional: int, random: np.random.RandomState) -> Floats:

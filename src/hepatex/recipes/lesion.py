@@ -37,7 +37,7 @@ class LesionSettings:
         int, Meta(description=f"Sets of {INNER_FOLDS} networks to average.", ge=1, le=100)
     ] = 2
     passes: Annotated[
-        int, Meta(description="Times that each network draws a case, on average.", ge=1, le=1000)
+        int, Meta(description="Length of training, in passes over the cases.", ge=1, le=1000)
     ] = 12
 
 
