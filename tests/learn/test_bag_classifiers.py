@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from hepatex import IOMIL, MISVM, WEMISVM, CitationKNN, InputError
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn import citation_knn, key_instances
+from hepatex.learn import key_instances
 from hepatex.learn.bag_mean_svm import BagMeanSVM
 from hepatex.learn.bags import Bags, LabelledBags
 from hepatex.learn.key_instances import Trainer, choose_keys
@@ -149,7 +149,7 @@ def slow_citation_votes(bags, labels, patients, query):
 
 @pytest.mark.parametrize("patients", [np.arange(14), np.arange(14) // 3])
 def test_citation_knn_agrees_with_a_slow_twin_and_a_tie_is_negative(patients, monkeypatch):
-    monkeypatch.setattr(citation_knn, "BLOCK_ENTRIES", 200)
+    monkeypatch.setattr("hepatex.learn.distances.BLOCK_ENTRIES", 200)
     bags, labels = planted(14, names=(0, 1), marked=0)
     queries = planted(12, seed=1, marked=0)[0]
     shares = np.array([slow_citation_votes(bags, labels, patients, query) for query in queries])

@@ -7,7 +7,6 @@ from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn import neighbours
 from hepatex.learn.neighbours import KNN, FuzzyKNN
 from hepatex.learn.pnn import PNN
 from hepatex.learn.scaling import RangeScaler, StandardScaler
@@ -35,7 +34,7 @@ def test_scikit_learn_checks(estimator, check):
     ],
 )
 def test_votes_match_scikit_learn(ours, oracle, monkeypatch):
-    monkeypatch.setattr(neighbours, "DISTANCES_AT_ONCE", 600)
+    monkeypatch.setattr("hepatex.learn.distances.BLOCK_ENTRIES", 600)
     ours.fit(X, Y), oracle.fit(X, Y)
     assert ours.predict_proba(QUERIES) == pytest.approx(oracle.predict_proba(QUERIES))
     assert np.array_equal(ours.predict(QUERIES), oracle.predict(QUERIES))

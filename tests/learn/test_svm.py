@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn import smo, svm
+from hepatex.learn import smo
 from hepatex.learn.sampling import sample_rows
 from hepatex.learn.svm import SVM
 from hepatex.learn.svm_objective import SvmObjective
@@ -28,7 +28,7 @@ def test_follows_scikit_learn(estimator, check):
 @pytest.mark.parametrize("classes", [2, 3, 4])
 @pytest.mark.parametrize("gamma", ["scale", 2.0])
 def test_svm_scores_as_svc_does_even_in_blocks_and_once_stored(classes, gamma, monkeypatch):
-    monkeypatch.setattr(svm, "BLOCK_ENTRIES", 500)
+    monkeypatch.setattr("hepatex.learn.distances.BLOCK_ENTRIES", 500)
     X, y = problem(200, classes)
     X += 1000
     names = np.array(list("abcd"), dtype=object)[y]

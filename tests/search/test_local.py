@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hepatex.search.local import axis_search
-from hepatex.search.swarm import Found
+from hepatex.search.objective import Found
 
 
 def refine(objective):

@@ -7,11 +7,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hepatex.core.arrays import Floats, Ints
-from hepatex.learn.base import Estimator, patient_codes
+from hepatex.learn.base import (
+    Estimator,
+    draw_seed,
+    new_table,
+    patient_codes,
+    require_two_classes,
+    training_table,
+)
 from hepatex.learn.dag_svm import DagRule
 from hepatex.learn.svm import SVM
 from hepatex.learn.svm_objective import SvmObjective
@@ -53,13 +58,10 @@ class AntColonySVM(DagRule, ClassifierMixin, Estimator, stored_as="ant_colony_sv
         for name, least in ("ants", 1), ("cycles", 1), ("folds", 2):
             check_scalar(getattr(self, name), name, Integral, min_val=least)
         check_scalar(self.target, "target", Real, min_val=0, max_val=1)
-        X, y = validate_data(self, X, y, dtype=float)
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError("An SVM needs two classes or more; found 1 class.")
+        X, classes, labels = training_table(self, X, y)
+        require_two_classes(classes)
         self.classes_ = np.array(classes.tolist())  # text from pandas comes as objects
-        patients = patient_codes(groups, len(y))
+        patients = patient_codes(groups, len(labels))
         random = check_random_state(self.random_state)
         self.machines_, self.histories_ = [], []
         for pair in combinations(range(len(classes)), 2):
@@ -71,14 +73,13 @@ class AntColonySVM(DagRule, ClassifierMixin, Estimator, stored_as="ant_colony_sv
 
     def margins(self, X: Any) -> Floats:
         """(rows, pairs), in the order (0, 1), (0, 2) .. (1, 2) ..; above 0 means the second."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=float, reset=False)
+        X = new_table(self, X)
         return np.hstack([machine.margins(X) for machine in self.machines_])
 
     def _tune(
         self, X: Floats, labels: Ints, patients: Ints, random: np.random.RandomState
     ) -> tuple[SVM, Floats]:
-        seed = random.randint(2**31 - 1)
+        seed = draw_seed(random)
         accuracy = SvmObjective(X, labels, patients, folds=self.folds, random_state=seed)
         if not accuracy.splits:
             return SVM(), np.empty(0)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from hepatex.core.arrays import Floats
 from hepatex.learn.bag_classifier import BagVoter
 from hepatex.learn.bags import Bags, LabelledBags
-from hepatex.learn.svm import BLOCK_ENTRIES
+from hepatex.learn.distances import row_blocks
 
 
 class CitationKNN(BagVoter, stored_as="citation_knn"):
@@ -60,11 +60,10 @@ class CitationKNN(BagVoter, stored_as="citation_knn"):
 
 def _bag_distances(bags: Bags, others: Bags) -> Iterator[Floats]:
     """For each bag in turn, the squared distance to each of the others."""
-    step = max(1, BLOCK_ENTRIES // len(others.instances))
     for bag in np.split(bags.instances, bags.starts[1:]):
         # By differences, not a matrix product, so that equal distances stay equal.
         blocks = (
-            cdist(bag[start : start + step], others.instances, "sqeuclidean").min(axis=0)
-            for start in range(0, len(bag), step)
+            cdist(rows, others.instances, "sqeuclidean").min(axis=0)
+            for rows in row_blocks(bag, others.instances)
         )
         yield np.minimum.reduceat(reduce(np.minimum, blocks), others.starts)

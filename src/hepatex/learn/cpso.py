@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from hepatex.core.arrays import Floats
+from hepatex.learn.base import draw_seed
 from hepatex.learn.svm_objective import SvmObjective
 from hepatex.search.local import axis_search
 from hepatex.search.swarm import particle_swarm
@@ -30,7 +30,7 @@ def tune_svm(
     def accuracy(powers: Floats) -> Floats:
         return objective(10 ** powers.round(6))  # rounded, so that a return visit is recognised
 
-    random = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    random = np.random.default_rng(draw_seed(random_state))
     found = particle_swarm(
         accuracy, LOWER, UPPER, particles=particles, evaluations=evaluations, random=random
     )

@@ -8,15 +8,19 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hepatex.core.arrays import Array, Floats, Ints
-from hepatex.learn.base import Estimator, patient_codes
-from hepatex.learn.linear import outlier_fences
+from hepatex.learn.base import (
+    Estimator,
+    as_decision,
+    new_table,
+    patient_codes,
+    require_two_classes,
+    training_table,
+)
+from hepatex.learn.distances import rbf_kernel
 from hepatex.learn.sampling import sample_rows
-from hepatex.learn.scaling import StandardScaler
-from hepatex.learn.svm import squared_distances
+from hepatex.learn.scaling import StandardScaler, outlier_fences
 
 # Variances, beside that of all the families together, which is 1.
 ROW_NOISE, PATIENT_NOISE, LINEAR_SHARE, OFFSET = 0.5, 0.15, 0.2, 1.0
@@ -39,12 +43,9 @@ class FamilyProcess(ClassifierMixin, Estimator, stored_as="family_process"):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("y has one class; expected two or more")
-        patients = patient_codes(groups, len(y))
+        X, self.classes_, labels = training_table(self, X, y)
+        require_two_classes(self.classes_)
+        patients = patient_codes(groups, len(labels))
         self.low_, self.high_ = outlier_fences(X)
         self.scaler_ = StandardScaler().fit(np.clip(X, self.low_, self.high_))
         self.columns_ = self._varying_columns()
@@ -67,8 +68,7 @@ class FamilyProcess(ClassifierMixin, Estimator, stored_as="family_process"):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        scores = self._indicators(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        return as_decision(self._indicators(X))
 
     def predict(self, X: Any) -> Array:
         best = self._indicators(X).argmax(axis=1)
@@ -76,8 +76,7 @@ class FamilyProcess(ClassifierMixin, Estimator, stored_as="family_process"):
         return predicted
 
     def _indicators(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        table = self.standardise(validate_data(self, X, dtype=np.float64, reset=False))
+        table = self.standardise(new_table(self, X))
         blocks = np.split(table, range(ROWS_AT_ONCE, len(table), ROWS_AT_ONCE))
         departures = np.vstack([self._covariance(block) @ self.coefficients_ for block in blocks])
         indicators: Floats = self.shares_ + departures
@@ -101,8 +100,7 @@ class FamilyProcess(ClassifierMixin, Estimator, stored_as="family_process"):
         for family, columns in enumerate(self.columns_):
             if len(columns):
                 left, right = (part[:, columns] / np.sqrt(len(columns)) for part in (rows, others))
-                gaussian = np.exp(-0.5 * squared_distances(left, right))
-                yield family, gaussian + LINEAR_SHARE * left @ right.T
+                yield family, rbf_kernel(left, right, 0.5) + LINEAR_SHARE * left @ right.T
 
     def _covariance(self, rows: Floats) -> Floats:
         total = np.full((len(rows), len(self.rows_)), OFFSET)

@@ -1,6 +1,5 @@
 """The statistical fractal model: tensor cores, a grey and a fractal group, and a classifier."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,24 +13,10 @@ from hepatex.learn.calibration import INNER_FOLDS, class_scores
 from hepatex.learn.folds import inner_splits
 from hepatex.learn.gndpca import GNDPCA
 from hepatex.learn.kernel_pca import KernelPCA
+from hepatex.learn.tensors import Part
 
 GREY, FRACTAL = slice(0, 1), slice(1, None)  # channels
 LEAST_SPREAD = 1e-4  # of a group; below this it is rounding, which scaling would magnify
-
-
-@dataclass(frozen=True)
-class Part:
-    """The same part of every tensor in a sequence, read only when it is asked for."""
-
-    tensors: Any
-    part: int | slice
-
-    def __len__(self) -> int:
-        return len(self.tensors)
-
-    def __getitem__(self, rows: Any) -> Any:
-        chosen = self.tensors[rows]
-        return chosen[self.part] if np.ndim(rows) == 0 else Part(chosen, self.part)
 
 
 class FractalModel(ClassifierMixin, Estimator, stored_as="fractal_model"):

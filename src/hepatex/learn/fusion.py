@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from hepatex.core.arrays import Ints
 from hepatex.core.errors import InputError, unknown
+from hepatex.learn.base import draw_seed
 from hepatex.learn.selection import GeneticSelector, SearchSelector, Selector
 
 # The spaces of `hepatex.features.hff`, in the order of its columns.
@@ -54,7 +55,7 @@ class HierarchicalFusion(Selector, stored_as="hierarchical_fusion"):
 
         def select(columns: Ints) -> SearchSelector:
             search: SearchSelector = clone(selector)
-            search.set_params(random_state=random.randint(2**31 - 1))
+            search.set_params(random_state=draw_seed(random))
             return search.fit(X[:, columns], y, groups)
 
         self.spaces_ = self._find_spaces()

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from hepatex.core.arrays import Floats, Ints
 from hepatex.learn.base import Estimator, patient_codes
+from hepatex.learn.calibration import INNER_FOLDS
 from hepatex.learn.cpso import tune_svm
 from hepatex.learn.folds import inner_splits
 from hepatex.learn.fusion import HierarchicalFusion
@@ -19,9 +20,8 @@ from hepatex.learn.scaling import RangeScaler
 from hepatex.learn.svm import SVM
 from hepatex.learn.svm_objective import SvmObjective
 
-Judge: TypeAlias = DistanceClassifier | SVM
+FinalClassifier: TypeAlias = DistanceClassifier | SVM
 
-INNER_FOLDS = 3
 # The share of the search's rounds that each inner fold gets when scores are calibrated.
 CALIBRATION_BUDGET = 0.1
 GRIDS: dict[type[DistanceClassifier], dict[str, list[float]]] = {
@@ -39,7 +39,12 @@ class SubsetClassifier(ClassifierMixin, Estimator, stored_as="subset_classifier"
     """`classifier` on some columns scaled to [0, 1]. `tune` picks its values by patient folds."""
 
     def __init__(
-        self, columns: Ints, classifier: Judge, *, tune: bool = False, random_state: Any = None
+        self,
+        columns: Ints,
+        classifier: FinalClassifier,
+        *,
+        tune: bool = False,
+        random_state: Any = None,
     ) -> None:
         self.columns = columns
         self.classifier = classifier
@@ -87,7 +92,7 @@ class FusionClassifier(ClassifierMixin, Estimator, stored_as="fusion_classifier"
     def __init__(
         self,
         fusion: HierarchicalFusion,
-        classifier: Judge,
+        classifier: FinalClassifier,
         *,
         tune: bool = False,
         random_state: Any = None,

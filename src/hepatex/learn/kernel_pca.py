@@ -6,7 +6,7 @@ import numpy as np
 
 from hepatex.core.arrays import Floats
 from hepatex.learn.base import Estimator
-from hepatex.learn.svm import squared_distances
+from hepatex.learn.distances import rbf_kernel, squared_distances
 from hepatex.learn.tensors import leading_eigenvectors
 
 LEAST_EIGENVALUE = 1e-10
@@ -31,7 +31,7 @@ class KernelPCA(Estimator, stored_as="kernel_pca"):
         return self
 
     def transform(self, X: Floats) -> Floats:
-        gram = np.exp(-self.gamma_ * squared_distances(X, self.rows_))
+        gram = rbf_kernel(X, self.rows_, self.gamma_)
         scores: Floats = self._centred(gram) @ self.weights_
         return scores
 

@@ -6,12 +6,17 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hepatex.core.arrays import Array, Floats, Ints
-from hepatex.learn.base import Estimator
+from hepatex.learn.base import (
+    Estimator,
+    as_decision,
+    new_table,
+    require_two_classes,
+    training_table,
+)
 from hepatex.learn.folds import inner_splits
+from hepatex.learn.scaling import outlier_fences
 
 STRENGTHS = np.logspace(4, -2, 13)  # strongest first: each fit starts from the one before
 INNER_FOLDS = 5
@@ -35,11 +40,8 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         self.covariates = covariates
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("y has one class; expected two or more")
+        X, self.classes_, labels = training_table(self, X, y)
+        require_two_classes(self.classes_)
         self._out_of_fold_scores: Floats | None = None
         if self.strength == "auto":
             self.strength_ = self._tune(X, labels, groups)
@@ -59,10 +61,10 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         """Each training row's score while its patient was held out. Never saved."""
         if self._out_of_fold_scores is None:
             raise AttributeError("only a tuned classifier has out-of-fold scores")
-        return _one_column_if_binary(self._out_of_fold_scores)
+        return as_decision(self._out_of_fold_scores)
 
     def decision_function(self, X: Any) -> Floats:
-        return _one_column_if_binary(self._logits(X))
+        return as_decision(self._logits(X))
 
     def predict_proba(self, X: Any) -> Floats:
         probabilities: Floats = softmax(self._logits(X), axis=1)
@@ -79,8 +81,7 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         return weights
 
     def _logits(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = new_table(self, X)
         standard = (np.clip(X, self.low_, self.high_) - self.centre_) / self.scale_
         logits: Floats = standard @ self.weights_ + self.intercept_
         return logits
@@ -110,13 +111,6 @@ class Logistic(ClassifierMixin, Estimator, stored_as="logistic"):
         if len(rows) == len(labels):
             self._out_of_fold_scores = trials[best][np.argsort(rows)]
         return float(STRENGTHS[best])
-
-
-def outlier_fences(table: Floats) -> tuple[Floats, Floats]:
-    """Limits for each column, about four standard deviations out if it is normal."""
-    least, low, high, most = np.percentile(table, [0, 10, 90, 100], axis=0)
-    spread = high - low
-    return np.where(spread > 0, low - spread, least), np.where(spread > 0, high + spread, most)
 
 
 class _Problem:
@@ -182,7 +176,3 @@ def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
     kept = scatter > 1e-10 * scatter[-1]
     scatter, vectors = scatter[kept], vectors[:, kept]
     return (centred.T @ vectors / np.sqrt(scatter) if wide else vectors), scatter
-
-
-def _one_column_if_binary(logits: Floats) -> Floats:
-    return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits

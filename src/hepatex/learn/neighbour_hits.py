@@ -36,7 +36,7 @@ BIAS = 2**30
 BLOCK_BYTES = 2**22  # of distances held at one time
 
 # Steps of the main kernel need no entry point for Python, which shortens compilation.
-step = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+step_kernel = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class _Rows(NamedTuple):
@@ -147,14 +147,14 @@ def _walk(route: Mask, order: Ints, first: int, rows: _Rows, work: _Workspace, h
             store(hits, mask, 0, load(hits, mask, 0) + (_elect(work.nearest) == truth))
 
 
-@step
+@step_kernel
 def _leave_patients_out(cross: Array, patients: Array, first: int) -> None:
     for row in range(len(cross)):
         for lane in range(WIDTH):
             cross[row, lane] = BIAS if patients[0, row] == patients[0, first + lane] else -BIAS
 
 
-@step
+@step_kernel
 def _pair_changes(
     before: Mask, after: Mask, first: int, strips: int, rows: _Rows, work: _Workspace
 ) -> int:
@@ -179,7 +179,7 @@ def _pair_changes(
     return pairs
 
 
-@step
+@step_kernel
 def _apply_changes(
     cross: Array,
     start: int,
@@ -207,7 +207,7 @@ def _apply_changes(
         store(cross, row + 3, 0, d)
 
 
-@step
+@step_kernel
 def _find_nearest(cross: Array, norms: Array, class_starts: Array, nearest: Array) -> None:
     """Each class's five lowest ranks, by branch-free insertion. 0 marks an empty place."""
     for label in range(len(class_starts) - 1):
@@ -223,7 +223,7 @@ def _find_nearest(cross: Array, norms: Array, class_starts: Array, nearest: Arra
             store(nearest, label * MAJORITY + place, 0, rank)
 
 
-@step
+@step_kernel
 def _elect(nearest: Array) -> Lanes:
     """The class with the most of the nine nearest rows, or -2 where no row may vote."""
     classes = len(nearest) // MAJORITY

@@ -7,14 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_scalar, gen_batches
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_scalar
 
 from hepatex.core.arrays import Array, Floats, Ints
-from hepatex.learn.base import Estimator
-
-DISTANCES_AT_ONCE = 2**21
+from hepatex.learn.base import Estimator, new_table, training_table
+from hepatex.learn.distances import row_blocks
 
 
 class DistanceClassifier(ClassifierMixin, Estimator):
@@ -29,19 +26,15 @@ class DistanceClassifier(ClassifierMixin, Estimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         self._check_settings()
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        X, self.classes_, labels = training_table(self, X, y)
         by_class = np.argsort(labels, kind="stable")
         self.rows_, self.labels_ = X[by_class], labels[by_class]
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        batches = gen_batches(len(X), max(1, DISTANCES_AT_ONCE // len(self.rows_)))
+        blocks = row_blocks(new_table(self, X), self.rows_)
         support = np.concatenate(
-            [self._support(cdist(X[batch], self.rows_, "sqeuclidean")) for batch in batches]
+            [self._support(cdist(rows, self.rows_, "sqeuclidean")) for rows in blocks]
         )
         shares: Floats = support / support.sum(axis=1, keepdims=True)
         return shares

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import rankdata
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from hepatex.core.arrays import Array, Floats, Ints
-from hepatex.learn.base import Estimator
+from hepatex.learn.base import Estimator, new_table
 from hepatex.learn.linear import Logistic
 
 
@@ -70,6 +70,4 @@ class PrunedLogistic(ClassifierMixin, Estimator, stored_as="pruned_logistic"):
         return self.model_.predict(table)
 
     def _kept_columns(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        table: Floats = validate_data(self, X, dtype=np.float64, reset=False)[:, self.kept_]
-        return table
+        return new_table(self, X)[:, self.kept_]

@@ -1,14 +1,14 @@
-"""Column scalers that a model file can hold."""
+"""Bringing columns onto one scale, in ways that a model file can hold."""
 
 from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from hepatex.core.arrays import Floats
-from hepatex.learn.base import Estimator
+from hepatex.learn.base import Estimator, new_table
 
 FLAT_RANGE = 1e-9
 
@@ -27,9 +27,7 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         return self
 
     def transform(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        scaled: Floats = (X - self.offset_) * self.factor_
+        scaled: Floats = (new_table(self, X) - self.offset_) * self.factor_
         return scaled
 
 
@@ -45,3 +43,10 @@ class StandardScaler(Scaler, stored_as="standard_scaler"):
 
     def _offset_and_spread(self, X: Floats) -> tuple[Floats, Floats]:
         return X.mean(axis=0), X.std(axis=0)
+
+
+def outlier_fences(table: Floats) -> tuple[Floats, Floats]:
+    """Limits for each column, about four standard deviations out if it is normal."""
+    least, low, high, most = np.percentile(table, [0, 10, 90, 100], axis=0)
+    spread = high - low
+    return np.where(spread > 0, low - spread, least), np.where(spread > 0, high + spread, most)

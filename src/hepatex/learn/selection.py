@@ -9,16 +9,22 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 import numpy as np
 from sklearn.base import clone
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
 
 from hepatex.core.arrays import Mask
 from hepatex.core.errors import InputError, unknown
-from hepatex.learn.base import Estimator, patient_codes
+from hepatex.learn.base import (
+    Estimator,
+    draw_seed,
+    patient_codes,
+    require_two_classes,
+    training_table,
+)
 from hepatex.learn.fitness import Fitness
 from hepatex.search.genetic import genetic_search
-from hepatex.search.swarm import Found, binary_swarm, particle_swarm
+from hepatex.search.objective import Found
+from hepatex.search.swarm import binary_swarm, particle_swarm
 
 LeaveOut: TypeAlias = Literal["patient", "row"]
 Equations: TypeAlias = Literal["standard", "paper"]
@@ -60,8 +66,7 @@ class SearchSelector(Selector):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         started = time.thread_time()
         fitness = self._fitness(X, y, groups)
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        found = self._search(fitness, np.random.default_rng(seed))
+        found = self._search(fitness, np.random.default_rng(draw_seed(self.random_state)))
         best = fitness.best_masks()
         if not best.any():  # a tiny search can draw nothing but the empty mask
             best = ~best
@@ -78,12 +83,9 @@ class SearchSelector(Selector):
     def _fitness(self, X: Any, y: Any, groups: Any) -> Fitness:
         if self.leave_out not in get_args(LeaveOut):
             raise unknown("leave_out", str(self.leave_out), get_args(LeaveOut))
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("y has one class; selection needs two or more.")
-        patients = patient_codes(groups if self.leave_out == "patient" else None, len(y))
+        X, classes, labels = training_table(self, X, y)
+        require_two_classes(classes)
+        patients = patient_codes(groups if self.leave_out == "patient" else None, len(labels))
         if not patients.any():
             raise InputError(
                 "groups names one patient, so leaving a patient out leaves no neighbours. "

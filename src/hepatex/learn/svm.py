@@ -1,41 +1,18 @@
 """A plain RBF support vector machine whose fitted state is arrays."""
 
-from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.svm import SVC
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hepatex.core.arrays import Array, Floats
-from hepatex.learn.base import Estimator
-
-BLOCK_ENTRIES = 2**20  # of a distance matrix held at one time
-
-
-def squared_distances(rows: Floats, others: Floats) -> Floats:
-    """Every squared Euclidean distance, by one matrix product."""
-    centre = others.mean(axis=0)  # the product loses precision far from the origin
-    rows, others = rows - centre, others - centre
-    squares: Floats = rows @ (-2 * others).T
-    squares += np.square(rows).sum(axis=1)[:, None]
-    squares += np.square(others).sum(axis=1)
-    return np.maximum(squares, 0, out=squares)
+from hepatex.learn.base import Estimator, new_table, training_table
+from hepatex.learn.distances import rbf_kernel, row_blocks
 
 
-def kernel_blocks(rows: Floats, others: Floats, gamma: float) -> Iterator[Floats]:
-    """The RBF kernel between two sets, some rows at a time."""
-    step = max(1, BLOCK_ENTRIES // len(others))
-    for start in range(0, len(rows), step):
-        block = squared_distances(rows[start : start + step], others)
-        block *= -gamma
-        yield np.exp(block, out=block)
-
-
-def class_scores(margins: Floats, class_count: int) -> Floats:
+def pairwise_votes(margins: Floats, class_count: int) -> Floats:
     """Votes from (rows, pairs) margins, plus under half a vote of summed margin to break ties."""
     toward = np.zeros((margins.shape[1], class_count))
     for pair, (first, second) in enumerate(combinations(range(class_count), 2)):
@@ -57,9 +34,7 @@ class SVM(ClassifierMixin, Estimator, stored_as="svm"):
         self.gamma = gamma
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=float)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        X, self.classes_, labels = training_table(self, X, y)
         scale = 1 / (X.shape[1] * X.var() or 1)
         self.gamma_ = scale if self.gamma == "scale" else float(self.gamma)
         machine = SVC(C=self.C, gamma=self.gamma_).fit(X, labels)
@@ -69,9 +44,8 @@ class SVM(ClassifierMixin, Estimator, stored_as="svm"):
 
     def margins(self, X: Any) -> Floats:
         """(rows, pairs), in the order (0, 1), (0, 2) .. (1, 2) ..; above 0 means the second."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=float, reset=False)
-        blocks = kernel_blocks(X, self.support_vectors_, self.gamma_)
+        X, vectors = new_table(self, X), self.support_vectors_
+        blocks = (rbf_kernel(rows, vectors, self.gamma_) for rows in row_blocks(X, vectors))
         margins: Floats = np.vstack([block @ self.weights_ for block in blocks]) + self.intercepts_
         return margins
 
@@ -79,10 +53,10 @@ class SVM(ClassifierMixin, Estimator, stored_as="svm"):
         """The margin for two classes; otherwise (rows, classes) votes, with ties broken."""
         margins = self.margins(X)
         count = len(self.classes_)
-        return margins[:, 0] if count == 2 else class_scores(margins, count)
+        return margins[:, 0] if count == 2 else pairwise_votes(margins, count)
 
     def predict(self, X: Any) -> Array:
-        winners = class_scores(self.margins(X), len(self.classes_)).argmax(axis=1)
+        winners = pairwise_votes(self.margins(X), len(self.classes_)).argmax(axis=1)
         predicted: Array = self.classes_[winners]
         return predicted
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from hepatex.core.arrays import Array, Floats
 from hepatex.learn import smo
-from hepatex.learn.base import patient_codes
+from hepatex.learn.base import patient_codes, require_two_classes
+from hepatex.learn.distances import squared_distances
 from hepatex.learn.folds import inner_splits
 from hepatex.learn.sampling import sample_rows
-from hepatex.learn.svm import class_scores, squared_distances
+from hepatex.learn.svm import pairwise_votes
 
 LOWEST_EXPONENT = -60.0  # the kernel is nil by here, and subnormal numbers are slow
 
@@ -34,8 +35,7 @@ class SvmObjective:
     ) -> None:
         patients = patient_codes(groups, len(y))
         classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError("An SVM needs two classes or more; found 1 class.")
+        require_two_classes(classes)
         self.rows = sample_rows(labels, patients, max_rows, random_state)
         self._labels, self._class_count = labels[self.rows], len(classes)
         # Indices into `rows`.
@@ -74,7 +74,9 @@ class SvmObjective:
             if self._class_count == 2:
                 predicted = margins[0] > 0
             else:
-                predicted = class_scores(np.column_stack(margins), self._class_count).argmax(axis=1)
+                predicted = pairwise_votes(np.column_stack(margins), self._class_count).argmax(
+                    axis=1
+                )
             hits += int(np.count_nonzero(predicted == self._labels[held_out]))
             total += len(held_out)
         return hits / max(total, 1)

@@ -4,6 +4,7 @@ Axis 0 of a stack counts its tensors, so mode m is axis m + 1.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from math import prod
 from typing import Any
 
@@ -13,6 +14,21 @@ from hepatex.core.arrays import Array, Floats
 from hepatex.core.errors import InputError
 
 STACK_ENTRIES = 2**19
+
+
+@dataclass(frozen=True)
+class Part:
+    """The same part of every tensor in a sequence, read only when it is asked for."""
+
+    tensors: Any
+    part: int | slice
+
+    def __len__(self) -> int:
+        return len(self.tensors)
+
+    def __getitem__(self, rows: Any) -> Any:
+        chosen = self.tensors[rows]
+        return chosen[self.part] if np.ndim(rows) == 0 else Part(chosen, self.part)
 
 
 def stacks(tensors: Any, shape: tuple[int, ...], entries: int = STACK_ENTRIES) -> Iterator[Floats]:

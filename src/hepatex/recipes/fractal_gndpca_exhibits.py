@@ -11,7 +11,7 @@ from hepatex.core.exhibits import Exhibit, Gallery, Lines, Picture, Table
 from hepatex.core.recipe import Evidence, Notes, Sample
 from hepatex.features.fractal_tensor import CHANNELS, Texture, slice_channels
 from hepatex.imaging.boxes import bounding_box
-from hepatex.learn.fractal_model import FractalModel, Part
+from hepatex.learn.fractal_model import FractalModel
 from hepatex.learn.gndpca import GNDPCA
 from hepatex.learn.reconstruction import (
     HeldOutReconstruction,
@@ -19,6 +19,7 @@ from hepatex.learn.reconstruction import (
     flat_compression,
     normalised_correlation,
 )
+from hepatex.learn.tensors import Part
 
 # Each case that is rebuilt costs one GND-PCA fit for every core size.
 REBUILT_CASES, THOROUGH_REBUILT_CASES = 4, 30

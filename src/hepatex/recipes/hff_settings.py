@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from hepatex.features.fusion_set import RegionSettings
-from hepatex.learn.fusion_classifier import Judge
+from hepatex.learn.fusion_classifier import FinalClassifier
 from hepatex.learn.neighbours import KNN, FuzzyKNN
 from hepatex.learn.pnn import PNN
 from hepatex.learn.selection import Equations, LeaveOut
@@ -42,7 +42,7 @@ class FusionSettings(RegionSettings):
         names = (field.name for field in fields(RegionSettings))
         return RegionSettings(**{name: getattr(self, name) for name in names})
 
-    def classifiers(self) -> dict[str, Judge]:
+    def classifiers(self) -> dict[str, FinalClassifier]:
         return {
             "knn": KNN(self.k),
             "fuzzy-knn": FuzzyKNN(self.k, self.m),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hepatex.core.arrays import Floats, Ints
-from hepatex.search.swarm import Found, Objective
+from hepatex.search.objective import Found, Objective
 
 BASE = 10
 GREED = 0.7  # the chance of taking the strongest digit: q0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hepatex.core.arrays import Floats, Ints, Mask
-from hepatex.search.swarm import Found, Objective
+from hepatex.search.objective import Found, Objective
 
 
 def genetic_search(

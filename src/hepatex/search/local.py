@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hepatex.search.swarm import Found, Objective
+from hepatex.search.objective import Found, Objective
 
 
 def axis_search(

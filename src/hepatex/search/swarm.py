@@ -1,16 +1,12 @@
 """Particle swarms. They maximise an objective that scores a whole swarm in one call."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hepatex.core.arrays import Array, Floats, Ints
-
-# (candidates, dimensions) -> (candidates,); higher is better.
-Objective: TypeAlias = Callable[[Array], ArrayLike]
+from hepatex.core.arrays import Array, Ints
+from hepatex.search.objective import Found, Objective
 
 INERTIA = 1 / (2 * np.log(2))
 ATTRACTION = 0.5 + np.log(2)
@@ -18,13 +14,6 @@ INFORMANTS = 3
 
 BINARY_ATTRACTION = 2.0
 BINARY_SPEED_LIMIT = 4.0
-
-
-@dataclass(frozen=True, eq=False)
-class Found:
-    position: Array
-    value: float
-    history: Floats  # the best value so far, after each call of the objective
 
 
 class _Memory:
