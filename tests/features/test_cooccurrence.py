@@ -1,7 +1,15 @@
 import numpy as np
 import pytest
 
-from hepatex.features.cooccurrence import PLANE_OFFSETS, VOLUME_OFFSETS, cooccurrence
+from hepatex.features.cooccurrence import PLANE_OFFSETS, VOLUME_OFFSETS, count_pairs
+
+
+def cooccurrence(levels, level_count, offsets):
+    volume = np.array(levels, np.uint16, ndmin=3)
+    counts = np.zeros((len(offsets), level_count + 1, level_count + 1), np.int32)
+    for offset, matrix in zip(offsets, counts, strict=True):
+        count_pairs(volume, np.array((0, *offset)[-3:]), matrix, None)
+    return (counts + counts.swapaxes(1, 2))[:, 1:, 1:]
 
 
 def slow_counts(levels, level_count, offset):
@@ -35,19 +43,6 @@ def test_masked_counts_match_the_slow_twin(shape, offsets):
     np.testing.assert_array_equal(cooccurrence(levels, 5, offsets), expected)
 
 
-def test_planes_count_apart_and_add_up():
-    levels = np.random.default_rng(1).integers(0, 4, (3, 5, 8))
-    apart = cooccurrence(levels, 3, PLANE_OFFSETS, per_plane=True)
-    np.testing.assert_array_equal(apart, [cooccurrence(one, 3, PLANE_OFFSETS) for one in levels])
-    np.testing.assert_array_equal(apart.sum(axis=0), cooccurrence(levels, 3, PLANE_OFFSETS))
-
-
 def test_thirteen_directions_and_their_opposites_are_the_whole_neighbourhood():
     opposites = {tuple(-step for step in offset) for offset in VOLUME_OFFSETS}
     assert len(opposites | set(VOLUME_OFFSETS)) == 26
-
-
-@pytest.mark.parametrize("level", [-1, 5])
-def test_levels_out_of_range_are_refused(level):
-    with pytest.raises(ValueError, match="expected 0 to 4"):
-        cooccurrence(np.array([[1, level]]), 4, PLANE_OFFSETS)

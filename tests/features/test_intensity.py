@@ -4,7 +4,8 @@ from scipy import stats
 
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image, Region
-from hepatex.features.intensity import IntensitySet, Ranking, ranked, statistics
+from hepatex.features.intensity import IntensitySet, statistics
+from hepatex.features.ranking import Ranking, ranked
 
 
 def describe(pixels, mask=None):

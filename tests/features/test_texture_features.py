@@ -8,7 +8,7 @@ from scipy import ndimage
 from hepatex import InputError
 from hepatex.core.cohort import Square
 from hepatex.core.image import Image, Region
-from hepatex.features.fusion_region import GreySettings
+from hepatex.features.grey_levels import GreySettings
 from hepatex.features.sgldm import sgldm
 from hepatex.features.texture.extract import texture_vector
 

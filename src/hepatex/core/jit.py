@@ -22,3 +22,7 @@ def kernel(function: F | None = None, /, **options: Any) -> F | Callable[[F], F]
         return cast(F, jit(cache=True)(function))
     except RuntimeError:  # neither the install folder nor the user's cache can be written
         return cast(F, jit()(function))
+
+
+# For a kernel that allocates nothing and is called very often: numba counts no references in it.
+inner_kernel = kernel(_nrt=False)

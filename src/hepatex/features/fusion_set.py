@@ -1,7 +1,6 @@
 """The 235 texture features of Wu, Lee, Chen and Hsieh (2013), in five spaces."""
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -16,25 +15,13 @@ from hepatex.core.jit import kernel
 from hepatex.features.box_count import deviation_dimensions
 from hepatex.features.fusion_region import RegionSettings, check_size, fusion_square
 from hepatex.features.sgldm import SGLDM_NAMES, sgldm
+from hepatex.features.tables import feature_table
 from hepatex.imaging.gabor import GABOR_BANDS, gabor_bands
 from hepatex.imaging.wavelet import WAVELET_BANDS, wavelet_bands
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = [
-    "NAMES",
-    "SPACES",
-    "FusionSet",
-    "HaralickSet",
-    "RegionSettings",
-    "fusion_square",
-    "fusion_values",
-    "fusion_vector",
-    "haralick",
-    "hff",
-    "sub_bands",
-]
 
 # The region itself takes the place of the first-level low-low image.
 _WAVELET, _GABOR = ("orig", *WAVELET_BANDS[1:]), ("orig", *GABOR_BANDS)
@@ -51,12 +38,12 @@ SPACES = {space: tuple(map(NAMES.index, names)) for space, names in _NAMES_BY_SP
 
 def hff(regions: ArrayLike) -> "pd.DataFrame":
     """All 235 features of an (H, W) or (n, H, W) array of grey levels 0 to 255, a row a region."""
-    return _table(regions, fusion_values, NAMES)
+    return feature_table(fusion_values(_checked(regions)), NAMES)
 
 
 def haralick(regions: ArrayLike) -> "pd.DataFrame":
     """Haralick's 13 measures in four directions, for the same arrays as `hff`."""
-    return _table(regions, sgldm, SGLDM_NAMES)
+    return feature_table(sgldm(_checked(regions)), SGLDM_NAMES)
 
 
 def fusion_values(regions: Array) -> Floats:
@@ -124,22 +111,6 @@ def _magnitude_moments(bands: Array) -> tuple[Array, Array]:
         means[band] = origin + total / len(values)
         deviations[band] = np.sqrt(max(squares / len(values) - (total / len(values)) ** 2, 0.0))
     return means, deviations
-
-
-def _table(
-    regions: ArrayLike, describe: Callable[[Array], Floats], names: tuple[str, ...]
-) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(describe(_checked(regions)), columns=_header(names).view(), copy=False)
-
-
-@cache
-def _header(names: tuple[str, ...]) -> "pd.Index":
-    """Building this takes as long as measuring a small region."""
-    import pandas as pd
-
-    return pd.Index(names)
 
 
 def _checked(regions: ArrayLike) -> Array:

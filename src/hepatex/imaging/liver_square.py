@@ -5,14 +5,17 @@ import numpy as np
 from hepatex.core.arrays import Array, Floats, Ints, Mask
 from hepatex.core.errors import NothingToScore
 from hepatex.core.jit import kernel
+from hepatex.imaging.boxes import Box, bounding_box
 
 SIDE = 339
 STEPS = 4096  # of the histogram, across the liver's range of values
 
 
-def liver_square(pixels: Array, mask: Mask, levels: int) -> tuple[Array, tuple[slice, slice]]:
+def liver_square(pixels: Array, mask: Mask, levels: int) -> tuple[Array, Box]:
     """Crop, blank, resize and equalise to levels from 1, the blank's. Also gives the crop."""
-    crop = _bounds(mask)
+    if not mask.any():
+        raise NothingToScore("the mask has no liver on this slice")
+    crop = bounding_box(mask)
     values = pixels[crop].astype(np.float32, order="C")
     inside = np.logical_and(mask[crop], np.isfinite(values), order="C")
     liver = values[inside]
@@ -32,19 +35,11 @@ def cut_blocks(square: Array, side: int) -> tuple[Array, Ints]:
     return blocks.reshape(-1, side, side), corners
 
 
-def to_slice(points: Array, crop: tuple[slice, slice]) -> Floats:
+def to_slice(points: Array, crop: Box) -> Floats:
     """The slice's own (row, column) indices for indices in the square."""
     first, end = np.array([(span.start, span.stop) for span in crop]).T
     indices: Floats = first + (points + 0.5) * (end - first) / SIDE - 0.5
     return indices
-
-
-def _bounds(mask: Mask) -> tuple[slice, slice]:
-    rows = np.flatnonzero(mask.any(axis=1))
-    if not len(rows):
-        raise NothingToScore("the mask has no liver on this slice")
-    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
-    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
 @kernel

@@ -15,7 +15,7 @@ from hepatex.core.arrays import Array, Floats
 from hepatex.core.classes import find_positive
 from hepatex.core.errors import InputError
 from hepatex.learn.bags import Bags, LabelledBags, check_bags
-from hepatex.learn.base import Estimator, patient_codes
+from hepatex.learn.base import Estimator, as_decision, patient_codes
 from hepatex.learn.scaling import RangeScaler
 
 
@@ -65,8 +65,7 @@ class BagClassifier(ClassifierMixin, Estimator):
 
     def decision_function(self, X: Any) -> Floats:
         """(bags, classes); or for two classes one score, above 0 for `classes_[1]`."""
-        scores = self._scores(self.scaled(X))
-        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+        return self._decision(self._scores(self.scaled(X)))
 
     def predict_proba(self, X: Any) -> Floats:
         """Uncalibrated probabilities, in the same order as the scores."""
@@ -79,6 +78,9 @@ class BagClassifier(ClassifierMixin, Estimator):
         )
         predicted: Array = self.classes_[finding_last[scores[:, finding_last].argmax(axis=1)]]
         return predicted
+
+    def _decision(self, scores: Floats) -> Floats:
+        return as_decision(scores) / 2 if len(self.classes_) == 2 else scores
 
     def _probabilities(self, scores: Floats) -> Floats:
         probabilities: Floats = softmax(scores, axis=1)

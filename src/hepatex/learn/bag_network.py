@@ -71,8 +71,7 @@ class BagNetwork(BagClassifier, stored_as="bag_network"):
     @property
     def out_of_fold_scores_(self) -> Floats:
         """As `decision_function`; NaN for a bag that could not be held out. It is not saved."""
-        scores = self._held_out_scores
-        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+        return self._decision(self._held_out_scores)
 
     def instance_odds(self, instances: Floats) -> Floats:
         """For each instance of one bag, the odds that it is a finding of any class."""

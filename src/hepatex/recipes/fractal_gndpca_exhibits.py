@@ -11,6 +11,7 @@ from hepatex.core.exhibits import Exhibit, Gallery, Lines, Picture, Table
 from hepatex.core.recipe import Evidence, Notes, Sample
 from hepatex.features.fractal_tensor import CHANNELS, Texture, slice_channels
 from hepatex.imaging.boxes import bounding_box
+from hepatex.imaging.preview import fullest_plane
 from hepatex.learn.fractal_model import FractalModel
 from hepatex.learn.gndpca import GNDPCA
 from hepatex.learn.reconstruction import (
@@ -58,10 +59,10 @@ def _maps(evidence: Evidence, texture: Texture) -> Gallery:
     examples = []
     for case in evidence.examples():
         region = evidence.region(case)
-        plane = int(region.mask.sum(axis=(1, 2)).argmax())
+        plane = fullest_plane(region.mask)
         box = bounding_box(region.mask[plane])
         examples.append(slice_channels(region.pixels[plane][box], region.mask[plane][box], texture))
-    limits = [(0.0, 1.0), *(_limits([e[index] for e in examples]) for index in range(1, 5))]
+    limits = [(0.0, 1.0), *(_limits([each[index] for each in examples]) for index in range(1, 5))]
     scales = ", ".join(
         f"{name} {low:.2f} to {high:.2f}"
         for name, (low, high) in zip(CHANNELS[1:], limits[1:], strict=True)

@@ -10,7 +10,8 @@ from hepatex.core.arrays import Floats
 from hepatex.core.exhibits import Bars, Exhibit, Gallery, Lines, Picture, Table
 from hepatex.core.image import Image, Region
 from hepatex.core.recipe import Evidence, Notes, Sample
-from hepatex.features.fusion_set import fusion_square, sub_bands
+from hepatex.features.fusion_region import fusion_square
+from hepatex.features.fusion_set import sub_bands
 from hepatex.imaging.preview import preview
 from hepatex.learn.fusion_classifier import FusionClassifier
 from hepatex.recipes.hff_protocol import classifier_accuracies, protocol_table

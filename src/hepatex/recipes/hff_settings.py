@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from hepatex.features.fusion_set import RegionSettings
+from hepatex.features.fusion_region import RegionSettings
 from hepatex.learn.fusion_classifier import FinalClassifier
 from hepatex.learn.neighbours import KNN, FuzzyKNN
 from hepatex.learn.pnn import PNN

@@ -9,9 +9,8 @@ from hepatex.features.block_texture import textured_blocks
 from hepatex.imaging.liver_square import liver_square
 from hepatex.learn.block_choice import OnBlocks, blocks_of_side
 from hepatex.learn.iomil import PairModel
+from hepatex.recipes.galleries import one_a_patient
 from hepatex.recipes.iomil_settings import IomilSettings
-
-PICTURES_A_CLASS = 4
 
 
 def pair_name(task: Task, pair: PairModel) -> str:
@@ -34,14 +33,16 @@ def exhibits(evidence: Evidence, settings: IomilSettings) -> list[Exhibit]:
 
 
 def _key_instances(evidence: Evidence, settings: IomilSettings) -> Gallery:
-    rows = []
+    sample, pairs, rows = evidence.sample, evidence.fitted.estimator_.pairs_, []
     for label, name in enumerate(evidence.task.classes):
-        pairs = evidence.fitted.estimator_.pairs_
         keys = next(pair.keys for pair in pairs if label in (pair.negative, pair.positive))
+        eligible = (sample.labels == label) & np.isin(np.arange(len(sample)), keys[:, 0])
         rows.append(
             [
                 _picture(evidence, settings, name, case, keys[keys[:, 0] == case, 1])
-                for case in _surest_cases(evidence, label, np.unique(keys[:, 0]))
+                for case in one_a_patient(
+                    sample.patients, eligible, evidence.probabilities[:, label]
+                )
             ]
         )
     return Gallery(
@@ -51,14 +52,6 @@ def _key_instances(evidence: Evidence, settings: IomilSettings) -> Gallery:
         "the patient held out (or all of a class, if none did). They need not hold a lesion.",
         rows=rows,
     )
-
-
-def _surest_cases(evidence: Evidence, label: int, cases: Ints) -> Ints:
-    cases = cases[evidence.sample.labels[cases] == label]
-    cases = cases[np.argsort(-evidence.probabilities[cases, label], stable=True)]
-    firsts = np.unique(evidence.sample.patients[cases], return_index=True)[1]
-    surest: Ints = cases[np.sort(firsts)[:PICTURES_A_CLASS]]
-    return surest
 
 
 def _picture(

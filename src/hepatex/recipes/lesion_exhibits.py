@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from hepatex.core.arrays import Floats, Ints, Mask
+from hepatex.core.arrays import Floats, Mask
 from hepatex.core.exhibits import Exhibit, Gallery, Picture
 from hepatex.core.image import Region
 from hepatex.core.recipe import Classifier, Evidence
 from hepatex.imaging.preview import preview
+from hepatex.recipes.galleries import one_a_patient
 
-PICTURES_A_ROW = 4
 HeatMap = Callable[[Classifier, Region], Floats]
 
 
@@ -21,7 +19,7 @@ def exhibits(evidence: Evidence, heat_map: HeatMap) -> list[Exhibit]:
 
     def row(eligible: Mask, priority: Floats, shown_class: int) -> list[Picture]:
         pictures = []
-        for case in _one_a_patient(evidence.sample.patients, eligible, priority):
+        for case in one_a_patient(evidence.sample.patients, eligible, priority):
             region = evidence.region(int(case))
             chance = evidence.probabilities[case, shown_class]
             label = f"{classes[labels[case]]}: p({classes[shown_class]}) = {chance:.2f}"
@@ -47,10 +45,3 @@ def exhibits(evidence: Evidence, heat_map: HeatMap) -> list[Exhibit]:
         rows=[pictures for pictures in mistakes if pictures],
     )
     return [surest, worst] if worst.rows else [surest]
-
-
-def _one_a_patient(patients: Ints, eligible: Mask, priority: Floats) -> Ints:
-    cases = np.flatnonzero(eligible)
-    cases = cases[np.argsort(-priority[cases], stable=True)]
-    firsts = np.unique(patients[cases], return_index=True)[1]
-    return cases[np.sort(firsts)[:PICTURES_A_ROW]]

@@ -36,10 +36,8 @@ def weight_bars(task: Task, names: Sequence[str], model: Logistic) -> Bars:
         sizes = weights[:, finding] - weights[:, 1 - finding]
         meaning = f"Above 0 points to {task.classes[finding]}."
     else:
-        sizes, meaning = (
-            np.ptp(weights, axis=1),
-            "Each bar is for the two classes that it parts most.",
-        )
+        sizes = np.ptp(weights, axis=1)
+        meaning = "Each bar is for the two classes that it parts most."
     return Bars(
         title="Features with the most weight",
         caption=f"From the model fitted to every case. {meaning} Correlated features share weight.",

@@ -6,7 +6,7 @@ from hepatex.core.description import Needs, Vector
 from hepatex.core.exhibits import Exhibit
 from hepatex.core.image import Region
 from hepatex.core.recipe import Classifier, Evidence, Notes, Recipe, Sample, Task
-from hepatex.features.fusion_region import GreySettings
+from hepatex.features.grey_levels import GreySettings
 from hepatex.features.texture.extract import FAMILIES, texture_vector
 from hepatex.learn.family_process import FamilyProcess
 from hepatex.learn.linear import Logistic

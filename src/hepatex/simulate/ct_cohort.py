@@ -1,17 +1,14 @@
 """Writing simulated CT patients and their sheet."""
 
-import csv
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 import nibabel
 import numpy as np
 
 from hepatex.core.arrays import Array
 from hepatex.simulate.liver_phantom import DIAGNOSES, Scan, draw_scan
-
-Row: TypeAlias = dict[str, str | int]
+from hepatex.simulate.sheet import Row, write_sheet
 
 
 def draw_patients(patients: int, seed: int) -> Iterator[tuple[str, str, Scan]]:
@@ -42,11 +39,6 @@ def write_scans(
         image, mask = f"scans/{patient}_ct.nii.gz", f"scans/{patient}_liver.nii.gz"
         save_nifti(folder / image, scan.pixels, scan.spacing)
         save_nifti(folder / mask, scan.liver.astype(np.uint8), scan.spacing)
-        shared: Row = {"patient": patient, "image": image, "mask": mask, "simulated": "yes"}
+        shared: Row = {"patient": patient, "image": image, "mask": mask}
         rows.extend(row | shared for row in rows_of(patient, diagnosis, scan))
-    sheet = folder / "cohort.csv"
-    with sheet.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-    return sheet
+    return write_sheet(folder, rows)

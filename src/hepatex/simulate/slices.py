@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from hepatex.core.arrays import Ints, Mask
-from hepatex.simulate.ct_cohort import Row, write_scans
+from hepatex.simulate.ct_cohort import write_scans
 from hepatex.simulate.liver_phantom import Scan
+from hepatex.simulate.sheet import Row
 
 SLICES_A_PATIENT = 5
 VISIBLE_AREA = 200  # square millimetres; a slice that only grazes a lesion has no fair label

@@ -5,7 +5,6 @@ is log-compressed. Disease changes how the scatterers are arranged. Each patient
 and scanner settings of their own, so the classes overlap and brightness says nothing.
 """
 
-import csv
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -16,6 +15,7 @@ from PIL import Image
 from scipy import ndimage
 
 from hepatex.core.arrays import Array, Floats
+from hepatex.simulate.sheet import Row, write_sheet
 
 CLASSES = ("normal", "cirrhosis", "hepatoma")
 FRAMES_A_PATIENT = 3
@@ -42,7 +42,7 @@ def write_cohort(folder: str | PathLike[str], *, patients: int = 20, seed: int =
     """Write frames and a sheet for `patients` patients a class, and return the sheet's path."""
     folder = Path(folder)
     (folder / "frames").mkdir(parents=True, exist_ok=True)
-    rows = []
+    rows: list[Row] = []
     for number in range(patients * len(CLASSES)):
         random = np.random.default_rng([seed, number])
         label, name = CLASSES[number % len(CLASSES)], f"sim{seed}-{number:03d}"
@@ -51,13 +51,11 @@ def write_cohort(folder: str | PathLike[str], *, patients: int = 20, seed: int =
             case = f"{name}-{view}"
             y, x = random.integers(SIDE // 2, np.subtract(SHAPE, SIDE + SIDE // 2))
             frame = scan(patient, (y + SIDE // 2, x + SIDE // 2), random)
-            Image.fromarray(frame).save(folder / "frames" / f"{case}.png", compress_level=1)
-            rows.append([case, name, label, f"frames/{case}.png", x, y, "yes"])
-    sheet = folder / "cohort.csv"
-    with sheet.open("w", newline="", encoding="utf-8") as file:
-        header = ["case", "patient", "label", "image", "roi_x", "roi_y", "simulated"]
-        csv.writer(file).writerows([header, *rows])
-    return sheet
+            image = f"frames/{case}.png"
+            Image.fromarray(frame).save(folder / image, compress_level=1)
+            row: Row = {"case": case, "patient": name, "label": label, "image": image}
+            rows.append(row | {"roi_x": x, "roi_y": y})
+    return write_sheet(folder, rows)
 
 
 def draw_patient(label: str, random: Generator) -> Patient:

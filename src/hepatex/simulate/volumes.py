@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from hepatex.simulate.ct_cohort import Row, write_scans
+from hepatex.simulate.ct_cohort import write_scans
 from hepatex.simulate.liver_phantom import Scan
+from hepatex.simulate.sheet import Row
 
 
 def write_cohort(folder: str | Path, *, patients: int = 15, seed: int = 0) -> Path:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from hepatex.core.arrays import Array, Mask
 from hepatex.core.errors import InputError, unknown
 from hepatex.core.image import Image, Region, Units
-from hepatex.features.radiomics.prepare import Box, box_around
+from hepatex.features.radiomics.prepare import box_around
+from hepatex.imaging.boxes import Box
 from hepatex.imaging.units import likely_units
 
 

@@ -1,6 +1,5 @@
 """IBSI features of one region, in the order of the reference manual."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from hepatex.core.arrays import Array
 from hepatex.core.description import Describer, Vector
 from hepatex.core.image import Region, Units
 from hepatex.core.settings import build_settings
-from hepatex.features.intensity import Ranking, statistics
+from hepatex.features.intensity import statistics
 from hepatex.features.radiomics.arrays import region_from_arrays
 from hepatex.features.radiomics.autocorrelation import autocorrelation
 from hepatex.features.radiomics.diagnostics import diagnostics
@@ -18,9 +17,12 @@ from hepatex.features.radiomics.grid import LevelGrid
 from hepatex.features.radiomics.histograms import histogram, volume_histogram
 from hepatex.features.radiomics.morphology import morphology
 from hepatex.features.radiomics.peaks import PEAK_RADIUS, intensity_peaks
-from hepatex.features.radiomics.prepare import Box, Prepared, prepare
+from hepatex.features.radiomics.prepare import Prepared, prepare
 from hepatex.features.radiomics.settings import DEFAULT_BIN_WIDTH, DEFAULT_BINS, IbsiSettings
 from hepatex.features.radiomics.texture import TEXTURE_FAMILIES, texture
+from hepatex.features.ranking import Ranking
+from hepatex.features.tables import feature_table
+from hepatex.imaging.boxes import Box
 from hepatex.imaging.discretise import fixed_bin_count, fixed_bin_width
 
 if TYPE_CHECKING:
@@ -41,8 +43,6 @@ def ibsi(
     The third argument is the voxel's size in millimetres along each axis, or None if unknown.
     The setting `spacing=2` resamples. `units` is "HU" or "grey"; by default the values decide.
     """
-    import pandas as pd
-
     # The names that the positional arguments would have, had one not clashed with a setting.
     mask = settings.pop("mask", mask)
     if spacing is None and np.ndim(settings.get("spacing")) == 1:
@@ -52,15 +52,7 @@ def ibsi(
     units = units or (None if units_matter else "grey")
     region, box = region_from_arrays(image, mask, spacing, units)
     vector = ibsi_vector(region, checked, box)
-    return pd.DataFrame(vector.values[None], columns=_column_index(vector.names).copy())
-
-
-@lru_cache
-def _column_index(names: tuple[str, ...]) -> "pd.Index":
-    """Checking the names takes pandas as long as a small region's features take."""
-    import pandas as pd
-
-    return pd.Index(names)
+    return feature_table(vector.values[None], vector.names)
 
 
 class IbsiSet(Describer[IbsiSettings]):

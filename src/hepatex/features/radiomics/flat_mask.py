@@ -12,9 +12,6 @@ from hepatex.core.jit import kernel
 LANES = 16  # vector loops run fastest over a multiple of this
 _LINE_VOXELS = 2048
 
-# For a kernel that allocates nothing and is called very often: numba counts no references in it.
-inner_kernel = kernel(_nrt=False)
-
 
 class FlatMask:
     """A 2-D or 3-D mask whose outermost voxels are all outside.

@@ -7,9 +7,10 @@ import numpy as np
 
 from hepatex.core.arrays import Array, Floats
 from hepatex.core.jit import kernel
-from hepatex.features.intensity import Ranking, statistics
+from hepatex.features.intensity import statistics
 from hepatex.features.radiomics.matrix import entropy
 from hepatex.features.radiomics.settings import IbsiSettings
+from hepatex.features.ranking import Ranking
 from hepatex.imaging.discretise import EDGE_TOLERANCE
 
 _HISTOGRAM_MEASURES = (

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from math import ceil, prod
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,12 +11,10 @@ from hepatex.core.image import Region
 from hepatex.features.intensity import have_values
 from hepatex.features.radiomics.flat_mask import FlatMask
 from hepatex.features.radiomics.settings import IbsiSettings
-from hepatex.imaging.boxes import bounding_box
+from hepatex.imaging.boxes import Box, bounding_box
 from hepatex.imaging.resample import grid_positions, resample, resample_mask
 
 MAX_RESAMPLED_VOXELS = 200_000_000
-
-Box: TypeAlias = tuple[slice, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints
-from hepatex.core.jit import kernel
-from hepatex.features.radiomics.flat_mask import LANES, inner_kernel, whole_lanes
+from hepatex.core.jit import inner_kernel, kernel
+from hepatex.features.radiomics.flat_mask import LANES, whole_lanes
 from hepatex.features.radiomics.grid import LevelGrid
 from hepatex.features.radiomics.matrix import Matrices, in_batches
 

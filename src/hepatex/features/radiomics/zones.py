@@ -1,13 +1,13 @@
 """Zones of one grey level, 8- or 26-connected, for the size and distance zone families."""
 
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.jit import kernel
+from hepatex.features.cooccurrence import VOLUME_OFFSETS
 from hepatex.features.radiomics.flat_mask import LANES, FlatMask, whole_lanes
 from hepatex.features.radiomics.matrix import Matrices
 
@@ -19,8 +19,6 @@ DISTANCE_ZONE_MEASURES = (
     *("sde", "lde", "lgze", "hgze", "sdlge", "sdhge", "ldlge", "ldhge", "glnu", "glnu_norm"),
     *("zdnu", "zdnu_norm", "z_perc", "gl_var", "zd_var", "zd_entr"),
 )
-# The neighbours in the order of `FlatMask.steps`. Bit n of a set of them stands for the nth.
-_NEIGHBOURS = [offset for offset in product((-1, 0, 1), repeat=3) if offset > (0, 0, 0)]
 _PARENT, _SIZE, _LEVEL, _DEPTH = range(4)  # the columns of the table of labels
 _FAR = 2**16
 
@@ -68,7 +66,7 @@ def _group_leaders() -> Array:
     Equal neighbours that touch are in one zone already, so the others need no look. Columns: the
     first leader counted from 1, or 0 with none; the remaining leaders as a set.
     """
-    offsets = np.array(_NEIGHBOURS)
+    offsets = np.array(VOLUME_OFFSETS)  # in the order of `FlatMask.steps`; bit n stands for the nth
     bits = 1 << np.arange(len(offsets))
     touching = (np.abs(offsets[:, None] - offsets).max(axis=2) <= 1) @ bits
     left = np.arange(2 * bits[-1])

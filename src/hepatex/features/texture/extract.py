@@ -5,7 +5,7 @@ import numpy as np
 from hepatex.core.description import Vector
 from hepatex.core.errors import InputError
 from hepatex.core.image import Region
-from hepatex.features.fusion_region import GreySettings, grey_levels
+from hepatex.features.grey_levels import GreySettings, grey_levels
 from hepatex.features.texture import interior
 from hepatex.features.texture.outline import OUTLINE_NAMES, outline
 from hepatex.features.texture.surroundings import SURROUNDINGS_NAMES, surroundings
