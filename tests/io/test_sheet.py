@@ -13,7 +13,8 @@ from hepatex.core.cohort import Square
 from hepatex.core.errors import InputError
 from hepatex.io import sheet_cells
 from hepatex.io.atomic import replacing
-from hepatex.io.sheet import read_cohort, read_numbers
+from hepatex.io.sheet import read_cohort
+from hepatex.io.sheet_extras import read_numbers
 from hepatex.io.tables import write_table
 
 CLEAN = """\
@@ -208,7 +209,7 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(sheet_cells, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="over the limit of 2"):
         read(tmp_path, CLEAN)
-    monkeypatch.setattr(sheet_cells, "MAX_TEXT_BYTES", 10_000)
+    monkeypatch.setattr("hepatex.io.sheet_workbook.MAX_TEXT_BYTES", 10_000)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 50_000)
     with pytest.raises(InputError, match="when unpacked"):

@@ -1,5 +1,6 @@
 """Where a file's voxels lie in the patient, and how to turn them the standard way."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, permutations
@@ -37,9 +38,7 @@ class Grid:
         """A grid in space. One origin stands for an even stack."""
         if origins.ndim == 1:
             origins = origins + np.arange(shape[0])[:, None] * steps[0]
-        # Seven digits are all that a NIfTI header holds; so every format gives the same spacing.
-        spacing = tuple(float(f"{length:.7g}") for length in np.linalg.norm(steps, axis=1))
-        return cls(shape, spacing, steps, origins)
+        return cls(shape, rounded_spacing(np.linalg.norm(steps, axis=1)), steps, origins)
 
     @property
     def is_placed(self) -> bool:
@@ -66,6 +65,11 @@ class Grid:
         steps = self.steps[np.array(self.shape) > 1]
         directions = steps / np.linalg.norm(steps, axis=1, keepdims=True)
         return float(np.abs(np.triu(directions @ directions.T, 1)).max(initial=0))
+
+    @property
+    def tilt(self) -> float:
+        """The shear, in degrees from perpendicular."""
+        return float(np.degrees(np.arcsin(self.shear)))
 
     @cached_property
     def runs(self) -> list[range]:
@@ -108,6 +112,11 @@ class Grid:
         axes = " ".join(_point(step / np.linalg.norm(step)) for step in self.steps[::-1])
         spacing = " x ".join(f"{length:g}" for length in self.spacing[::-1])
         return f"{text} voxels of {spacing} mm, origin {_point(self.origins[0])}, axes {axes}"
+
+
+def rounded_spacing(lengths: Iterable[float]) -> tuple[float, ...]:
+    """To the seven digits that a NIfTI header holds, so that every format gives the same."""
+    return tuple(float(f"{length:.7g}") for length in lengths)
 
 
 def _point(values: Floats) -> str:

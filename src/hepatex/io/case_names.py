@@ -1,22 +1,20 @@
 """Names for rows that have none, made from their content so that row order does not matter."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hepatex.core.cohort import Case
 from hepatex.io.files import stem
+from hepatex.io.grouping import group_by
 
 
 def with_names(cases: Sequence[Case]) -> list[Case]:
     """Name each nameless case, adding detail only where two would share a name."""
     names = [case.name or _plain_name(case) for case in cases]
     for refine in (_add_folders, _add_mask, _add_patient, _add_digest):
-        sharing = defaultdict(list)
-        for place, name in enumerate(names):
-            sharing[name].append(place)
-        for name, places in sharing.items():
+        for name, places in group_by(range(len(names)), names.__getitem__).items():
             if len(places) > 1:
                 _refine(refine, name, [p for p in places if not cases[p].name], cases, names)
     taken = {case.name for case in cases}

@@ -11,11 +11,10 @@ from hepatex.core.arrays import Array
 from hepatex.core.cohort import Units
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image
-from hepatex.imaging.colour import to_grey
 from hepatex.imaging.grid import Grid
 from hepatex.io.files import reading, shown
 from hepatex.io.limits import MAX_VOXELS, check_limit, check_shape
-from hepatex.io.scan import Scan, checked_grid, native, volume_image
+from hepatex.io.scan import Scan, checked_grid, colour_image, native, volume_image
 
 
 class ItkFile:
@@ -76,8 +75,7 @@ class ItkFile:
                     f"{shown(self.path)} has {self.channels} values in each voxel; expected one, "
                     "or 8-bit colour. Save each phase or channel as its own file."
                 )
-            grey, coloured = to_grey(values[..., :3])
-            return Image(grey, bit_depth=8, coloured=coloured)
+            return colour_image(values[..., :3])
 
         return Scan(path=self.path, grid=self.grid, decode=decode)
 

@@ -12,11 +12,10 @@ from hepatex.core.arrays import Array
 from hepatex.core.cohort import Units
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image
-from hepatex.imaging.colour import to_grey
-from hepatex.imaging.grid import Grid
+from hepatex.imaging.grid import Grid, rounded_spacing
 from hepatex.io.files import reading, shown
 from hepatex.io.limits import check_shape
-from hepatex.io.scan import Scan, checked_grid, native, volume_image
+from hepatex.io.scan import Scan, checked_grid, colour_image, native, volume_image
 
 # NIfTI's axes run to the right and the front, DICOM's to the left and the back.
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
@@ -37,8 +36,7 @@ def open_nifti(path: Path, units: Units | None) -> Scan:
             stored = np.asarray(file.dataobj.get_unscaled()).T.reshape(shape)
             stored = stored[planes.start : planes.stop]
             if stored.dtype.names:
-                grey, coloured = to_grey(np.stack([stored[name] for name in "RGB"], axis=-1))
-                return Image(grey, bit_depth=8, coloured=coloured)
+                return colour_image(np.stack([stored[name] for name in "RGB"], axis=-1))
             return volume_image(_scaled(native(stored), file.dataobj), units)
 
     return Scan(path=path, grid=grid, decode=decode, names=names)
@@ -64,7 +62,7 @@ def _grid(path: Path, file: Any, shape: tuple[int, ...]) -> Grid:
     header = file.header
     scale = _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1.0)
     if not (header["sform_code"] or header["qform_code"]):
-        spacing = tuple(float(f"{size * scale:.7g}") for size in header["pixdim"][3:0:-1])
+        spacing = rounded_spacing(header["pixdim"][3:0:-1] * scale)
         return Grid(shape, spacing if all(0 < size < math.inf for size in spacing) else None)
     affine = (RAS_TO_LPS @ file.affine)[:3] * scale
     return checked_grid(path, shape, affine[:, 2::-1].T, affine[:, 3])

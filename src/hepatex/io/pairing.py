@@ -1,12 +1,12 @@
 """Which mask goes with which scan."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from hepatex.core.errors import InputError
 from hepatex.io.files import format_of
 from hepatex.io.formats import open_scan
+from hepatex.io.grouping import group_by
 from hepatex.io.inventory import Item
 from hepatex.io.label_maps import label_map
 from hepatex.io.roles import exact_key, folder_key, loose_key, mask_count, named_role, words
@@ -58,11 +58,11 @@ def _exact_path(item: Item) -> Hashable:
 
 def pair(scans: Sequence[Item], masks: Sequence[Item]) -> dict[Item, list[Item]]:
     """For each mask, the scans that it could belong to under the strictest rule that finds any."""
-    by_reference = _index(scans, lambda scan: scan.series_uid)
-    by_folder = _index(scans, lambda scan: scan.folders)
-    by_exact_name = _index(scans, _exact_path)
-    by_path = _index(scans, _whole_key)
-    by_name = _index(scans, lambda scan: loose_key(scan.name))
+    by_reference = group_by(scans, lambda scan: scan.series_uid)
+    by_folder = group_by(scans, lambda scan: scan.folders)
+    by_exact_name = group_by(scans, _exact_path)
+    by_path = group_by(scans, _whole_key)
+    by_name = group_by(scans, lambda scan: loose_key(scan.name))
 
     def candidates(mask: Item) -> list[Item]:
         name = loose_key(mask.name)
@@ -76,13 +76,6 @@ def pair(scans: Sequence[Item], masks: Sequence[Item]) -> dict[Item, list[Item]]
         )
 
     return {mask: candidates(mask) for mask in masks}
-
-
-def _index(scans: Sequence[Item], key: Callable[[Item], Hashable]) -> dict[Hashable, list[Item]]:
-    index = defaultdict(list)
-    for scan in scans:
-        index[key(scan)].append(scan)
-    return index
 
 
 def _folders_agree(scan: Item, mask: Item) -> bool:

@@ -16,7 +16,7 @@ from hepatex.imaging.colour import is_grey, to_grey
 from hepatex.imaging.grid import Grid
 from hepatex.io.files import reading, shown
 from hepatex.io.limits import MAX_PIXELS, check_shape
-from hepatex.io.scan import Scan, native, volume_image
+from hepatex.io.scan import Scan, colour_image, native, volume_image
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 _GREY_MODES = ("L", "I", "F", "I;16", "I;16B", "I;16L", "I;16N")
@@ -48,8 +48,7 @@ def open_picture(path: Path, units: Units | None, *, as_mask: bool = False) -> S
         pixels = np.stack([frame(index) for index in planes])
         if pixels.ndim == 3:
             return volume_image(pixels, units)
-        grey, coloured = to_grey(pixels, 8 * pixels.itemsize)
-        return Image(grey, bit_depth=8 * pixels.itemsize, coloured=coloured)
+        return colour_image(pixels, 8 * pixels.itemsize)
 
     grid = Grid((count, *first.shape[:2]))
     return Scan(path=path, grid=grid, decode=decode, is_loop=count > 1, is_lossy=is_lossy)

@@ -10,6 +10,7 @@ from hepatex.core.arrays import Array, Floats
 from hepatex.core.cohort import Units
 from hepatex.core.errors import InputError
 from hepatex.core.image import Image
+from hepatex.imaging.colour import to_grey
 from hepatex.imaging.grid import SHEAR_TOLERANCE, Grid
 from hepatex.imaging.units import likely_units
 from hepatex.io.files import shown
@@ -45,7 +46,7 @@ def checked_grid(path: Path, shape: tuple[int, ...], steps: Floats, origin: Floa
     grid = Grid.placed(shape, steps, origin)
     if grid.shear > SHEAR_TOLERANCE:
         raise InputError(
-            f"{shown(path)} is sheared: its axes are {np.degrees(np.arcsin(grid.shear)):.1f} "
+            f"{shown(path)} is sheared: its axes are {grid.tilt:.1f} "
             "degrees from perpendicular, as after a gantry tilt. Resample it to an upright grid."
         )
     return grid
@@ -64,3 +65,9 @@ def volume_image(pixels: Array, units: Units | None) -> Image:
     if (units or likely_units(pixels)) == "HU":
         return Image(pixels.astype(np.result_type(pixels, np.float32), copy=False), units="HU")
     return Image(pixels, bit_depth={"uint8": 8, "uint16": 16}.get(pixels.dtype.name))
+
+
+def colour_image(rgb: Array, bit_depth: int = 8) -> Image:
+    """The image of (..., 3) pixels, in grey."""
+    grey, coloured = to_grey(rgb, bit_depth)
+    return Image(grey, bit_depth=bit_depth, coloured=coloured)

@@ -79,7 +79,7 @@ def _check_is_solid(scan: Scan) -> None:
     if grid.shear > SHEAR_TOLERANCE:
         raise InputError(
             f"{shown(scan.path)} is sheared by a gantry tilt of "
-            f"{np.degrees(np.arcsin(grid.shear)):.1f} degrees. For 3-D work, resample it to a "
+            f"{grid.tilt:.1f} degrees. For 3-D work, resample it to a "
             "right-angled grid; single slices can be used as they are."
         )
 

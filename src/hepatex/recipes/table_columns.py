@@ -9,8 +9,8 @@ import numpy as np
 from hepatex.core.arrays import Floats, Ints
 from hepatex.core.cohort import Cohort
 from hepatex.core.errors import InputError
-from hepatex.io.sheet import find_column, read_numbers
 from hepatex.io.sheet_columns import name_key
+from hepatex.io.sheet_extras import find_column, read_numbers
 
 MAX_GRADES = 12  # a column with more values than this is a measurement, not a code for the label
 ID_DIGITS = 5

@@ -7,7 +7,7 @@ import numpy as np
 from hepatex.core.arrays import Floats
 from hepatex.core.cohort import Cohort
 from hepatex.core.errors import InputError, Problem
-from hepatex.io.sheet import find_column, read_numbers
+from hepatex.io.sheet_extras import find_column, read_numbers
 
 MOST_CATEGORIES = 12
 

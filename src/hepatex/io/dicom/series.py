@@ -1,7 +1,7 @@
 """Sorting a folder's frames into series, and each series into order."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
@@ -13,6 +13,7 @@ from hepatex.core.arrays import Floats
 from hepatex.core.errors import InputError
 from hepatex.io.dicom.frames import Frame
 from hepatex.io.files import shown
+from hepatex.io.grouping import group_by
 
 _SAME_PLACE = 0.01  # millimetres
 _SAME_DIRECTION = 1e-3
@@ -122,10 +123,7 @@ def _letters(place: int) -> str:
 
 
 def _grouped(frames: Iterable[Frame], key: Callable[[Frame], Hashable]) -> list[list[Frame]]:
-    groups = defaultdict(list)
-    for frame in frames:
-        groups[key(frame)].append(frame)
-    return list(groups.values())
+    return list(group_by(frames, key).values())
 
 
 def _without_copies(frames: Sequence[Frame]) -> list[Frame]:
