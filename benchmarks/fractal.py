@@ -23,8 +23,8 @@ from timing import compare, cpu_seconds
 
 from hepatex import GNDPCA, AntColonySVM
 from hepatex.features.fractal_maps import fractal_maps
-from hepatex.learn.ant_colony_svm import DIGITS, decode
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm.ant_colony import DIGITS, decode
+from hepatex.learn.svm.objective import SvmObjective
 from hepatex.search.ant_colony import ant_colony
 from hepatex.simulate.ct_cohort import save_nifti
 from hepatex.simulate.liver_phantom import DIAGNOSES, draw_scan

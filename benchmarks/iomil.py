@@ -15,10 +15,10 @@ from hepatex.features.block_texture import block_features, textured_blocks
 from hepatex.imaging.liver_square import cut_blocks, liver_square
 from hepatex.io.regions import read_regions
 from hepatex.io.sheet import read_cohort
-from hepatex.learn.block_choice import blocks_of_side
-from hepatex.learn.cpso import tune_svm
+from hepatex.learn.bags.block_choice import blocks_of_side
 from hepatex.learn.scaling import RangeScaler
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm.cpso import tune_svm
+from hepatex.learn.svm.objective import SvmObjective
 from hepatex.recipes.iomil import IomilRecipe
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -9,11 +9,11 @@ from sklearn.svm import SVC
 
 from hepatex import IOMIL, MISVM, WEMISVM, CitationKNN, InputError
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn import key_instances
-from hepatex.learn.bag_mean_svm import BagMeanSVM
-from hepatex.learn.bags import Bags, LabelledBags
-from hepatex.learn.key_instances import Trainer, choose_keys
-from hepatex.learn.share_rule import THRESHOLDS, best_threshold, deciding_margins
+from hepatex.learn.bags import key_instances
+from hepatex.learn.bags.data import Bags, LabelledBags
+from hepatex.learn.bags.key_instances import Trainer, choose_keys
+from hepatex.learn.bags.mean_svm import BagMeanSVM
+from hepatex.learn.bags.share_rule import THRESHOLDS, best_threshold, deciding_margins
 
 ESTIMATORS = [
     IOMIL(evaluations=20, random_state=0),

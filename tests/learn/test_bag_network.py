@@ -4,8 +4,8 @@ from scipy.special import log_softmax, logsumexp
 from sklearn.metrics import roc_auc_score
 
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn.bag_network import BagNetwork
-from hepatex.learn.instance_network import DECAY, InstanceNetwork
+from hepatex.learn.bags.instance_network import DECAY, InstanceNetwork
+from hepatex.learn.bags.network import BagNetwork
 
 
 def planted(seed, count=60, sizes=(5, 20), classes=2):

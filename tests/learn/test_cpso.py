@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 from sklearn.datasets import make_circles
 
-from hepatex.learn.cpso import LOWER, UNTUNED, UPPER, tune_svm
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm.cpso import LOWER, UNTUNED, UPPER, tune_svm
+from hepatex.learn.svm.objective import SvmObjective
 
 
 def test_matches_a_grid_of_four_times_the_budget_and_repeats():

@@ -8,8 +8,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hepatex import DAGSVM, AntColonySVM
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn.ant_colony_svm import decode
-from hepatex.learn.dag_svm import DagRule
+from hepatex.learn.svm.ant_colony import decode
+from hepatex.learn.svm.dag import DagRule
 
 
 def walk(classes, winner_of):

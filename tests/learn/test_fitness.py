@@ -5,9 +5,9 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from hepatex.core.jit import kernel
-from hepatex.learn import lanes, neighbour_hits
-from hepatex.learn.fitness import Fitness
-from hepatex.learn.neighbour_hits import NeighbourHits, grid_steps
+from hepatex.learn.fusion import lanes, neighbour_hits
+from hepatex.learn.fusion.fitness import Fitness
+from hepatex.learn.fusion.neighbour_hits import NeighbourHits, grid_steps
 
 
 def random_case(seed, rows=None, columns=None):

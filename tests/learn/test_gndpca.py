@@ -9,8 +9,8 @@ from tensorly.decomposition import partial_tucker
 
 from hepatex import DAGSVM, GNDPCA, InputError
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn.kernel_pca import KernelPCA
-from hepatex.learn.reconstruction import (
+from hepatex.learn.fractal.kernel_pca import KernelPCA
+from hepatex.learn.fractal.reconstruction import (
     HeldOutReconstruction,
     core_compression,
     normalised_correlation,

@@ -7,10 +7,10 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hepatex.core.plain import flatten, rebuild
-from hepatex.learn import smo
 from hepatex.learn.sampling import sample_rows
-from hepatex.learn.svm import SVM
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm import smo
+from hepatex.learn.svm.machine import SVM
+from hepatex.learn.svm.objective import SvmObjective
 
 
 def problem(rows=120, classes=2, seed=0):

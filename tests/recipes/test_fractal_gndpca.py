@@ -9,7 +9,7 @@ from hepatex import DAGSVM, InputError
 from hepatex.core.exhibits import Gallery, Table
 from hepatex.core.plain import flatten, rebuild
 from hepatex.core.recipe import Evidence, Sample, Task
-from hepatex.learn.fractal_model import FractalModel
+from hepatex.learn.fractal.model import FractalModel
 from hepatex.recipes.fractal_gndpca import FractalRecipe, FractalSettings
 from hepatex.simulate import volumes
 from hepatex.simulate.ct_cohort import save_nifti

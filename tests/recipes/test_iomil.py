@@ -7,7 +7,7 @@ from hepatex.core.image import Image, Region
 from hepatex.core.plain import flatten, rebuild
 from hepatex.core.recipe import Evidence, Sample, Task
 from hepatex.core.settings import build_settings
-from hepatex.learn.block_choice import blocks_of_side
+from hepatex.learn.bags.block_choice import blocks_of_side
 from hepatex.recipes.iomil import IomilRecipe
 from hepatex.recipes.iomil_settings import IomilSettings
 

@@ -16,10 +16,10 @@ from hepatex.core.exhibits import Exhibit
 from hepatex.core.image import Region
 from hepatex.core.recipe import Classifier, Evidence, Notes, Recipe, Sample, Task
 from hepatex.features.fractal_tensor import Texture, liver_tensor
-from hepatex.learn.ant_colony_svm import AntColonySVM
-from hepatex.learn.dag_svm import DAGSVM
-from hepatex.learn.fractal_model import FractalModel
+from hepatex.learn.fractal.model import FractalModel
 from hepatex.learn.neighbours import KNN
+from hepatex.learn.svm.ant_colony import AntColonySVM
+from hepatex.learn.svm.dag import DAGSVM
 from hepatex.recipes.fractal_gndpca_exhibits import fractal_exhibits, pair_notes, sides
 
 Count: TypeAlias = Annotated[int, Meta(ge=1)]

@@ -12,15 +12,15 @@ from hepatex.core.recipe import Evidence, Notes, Sample
 from hepatex.features.fractal_tensor import CHANNELS, Texture, slice_channels
 from hepatex.imaging.boxes import bounding_box
 from hepatex.imaging.preview import fullest_plane
-from hepatex.learn.fractal_model import FractalModel
-from hepatex.learn.gndpca import GNDPCA
-from hepatex.learn.reconstruction import (
+from hepatex.learn.fractal.gndpca import GNDPCA
+from hepatex.learn.fractal.model import FractalModel
+from hepatex.learn.fractal.reconstruction import (
     HeldOutReconstruction,
     core_compression,
     flat_compression,
     normalised_correlation,
 )
-from hepatex.learn.tensors import Part
+from hepatex.learn.fractal.tensors import Part
 
 # Each case that is rebuilt costs one GND-PCA fit for every core size.
 REBUILT_CASES, THOROUGH_REBUILT_CASES = 4, 30

@@ -11,9 +11,9 @@ from hepatex.core.exhibits import Exhibit
 from hepatex.core.image import Region
 from hepatex.core.recipe import Classifier, Evidence, Notes, Recipe, Sample, Task
 from hepatex.features.fusion_set import NAMES, SPACES, FusionSet, fusion_vector
-from hepatex.learn.fusion import HierarchicalFusion
-from hepatex.learn.fusion_classifier import FusionClassifier, SubsetClassifier
-from hepatex.learn.selection import GeneticSelector, SearchSelector, SwarmSelector
+from hepatex.learn.fusion.classifier import FusionClassifier, SubsetClassifier
+from hepatex.learn.fusion.hierarchy import HierarchicalFusion
+from hepatex.learn.fusion.selection import GeneticSelector, SearchSelector, SwarmSelector
 from hepatex.recipes import hff_exhibits
 from hepatex.recipes.hff_settings import (
     CLASSIFIER_NAMES,

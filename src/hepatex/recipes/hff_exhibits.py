@@ -13,7 +13,7 @@ from hepatex.core.recipe import Evidence, Notes, Sample
 from hepatex.features.fusion_region import fusion_square
 from hepatex.features.fusion_set import sub_bands
 from hepatex.imaging.preview import preview
-from hepatex.learn.fusion_classifier import FusionClassifier
+from hepatex.learn.fusion.classifier import FusionClassifier
 from hepatex.recipes.hff_protocol import classifier_accuracies, protocol_table
 from hepatex.recipes.hff_settings import FusionSettings
 

@@ -7,8 +7,8 @@ from hepatex.core.arrays import Floats, Ints
 from hepatex.core.exhibits import Table
 from hepatex.core.recipe import Evidence, Sample
 from hepatex.learn.folds import deal_patients, inner_splits
-from hepatex.learn.fusion import HierarchicalFusion
-from hepatex.learn.fusion_classifier import SubsetClassifier
+from hepatex.learn.fusion.classifier import SubsetClassifier
+from hepatex.learn.fusion.hierarchy import HierarchicalFusion
 from hepatex.recipes.hff_settings import CLASSIFIER_NAMES, FusionSettings
 
 ROUNDS, FOLDS = 10, 3

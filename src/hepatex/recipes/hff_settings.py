@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from hepatex.features.fusion_region import RegionSettings
-from hepatex.learn.fusion_classifier import FinalClassifier
+from hepatex.learn.fusion.classifier import FinalClassifier
+from hepatex.learn.fusion.selection import Equations, LeaveOut
 from hepatex.learn.neighbours import KNN, FuzzyKNN
 from hepatex.learn.pnn import PNN
-from hepatex.learn.selection import Equations, LeaveOut
-from hepatex.learn.svm import SVM
+from hepatex.learn.svm.machine import SVM
 
 CLASSIFIER_NAMES = {"knn": "kNN", "fuzzy-knn": "fuzzy kNN", "pnn": "PNN", "svm": "SVM"}
 

@@ -14,14 +14,14 @@ from hepatex.core.image import Region
 from hepatex.core.recipe import Classifier, Evidence, Notes, Recipe, Sample, Task
 from hepatex.features.block_texture import textured_blocks
 from hepatex.imaging.liver_square import SIDE, liver_square, to_slice
-from hepatex.learn.bag_classifier import BagClassifier
-from hepatex.learn.bag_mean_svm import BagMeanSVM
-from hepatex.learn.block_choice import OnBlocks
-from hepatex.learn.citation_knn import CitationKNN
-from hepatex.learn.iomil import IOMIL
-from hepatex.learn.key_instances import FOLDS, TUNING_INSTANCES
-from hepatex.learn.misvm import MISVM
-from hepatex.learn.wemisvm import WEMISVM
+from hepatex.learn.bags.block_choice import OnBlocks
+from hepatex.learn.bags.citation_knn import CitationKNN
+from hepatex.learn.bags.classifier import BagClassifier
+from hepatex.learn.bags.iomil import IOMIL
+from hepatex.learn.bags.key_instances import FOLDS, TUNING_INSTANCES
+from hepatex.learn.bags.mean_svm import BagMeanSVM
+from hepatex.learn.bags.misvm import MISVM
+from hepatex.learn.bags.wemisvm import WEMISVM
 from hepatex.recipes import iomil_exhibits, iomil_sweeps
 from hepatex.recipes.iomil_settings import IomilSettings
 

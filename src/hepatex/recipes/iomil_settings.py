@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from hepatex.imaging.liver_square import SIDE
-from hepatex.learn.share_rule import PUBLISHED_THRESHOLD
+from hepatex.learn.bags.share_rule import PUBLISHED_THRESHOLD
 
 SWEPT_BLOCKS = tuple(SIDE // count for count in range(2, 7))
 

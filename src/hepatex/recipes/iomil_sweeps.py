@@ -8,15 +8,15 @@ from sklearn.metrics import recall_score
 from hepatex.core.arrays import Floats
 from hepatex.core.exhibits import Exhibit, Lines
 from hepatex.core.recipe import Notes, Sample, Task
-from hepatex.learn.bags import LabelledBags
-from hepatex.learn.block_choice import OnBlocks, blocks_of_side
-from hepatex.learn.citation_knn import CitationKNN
-from hepatex.learn.cpso import LOWER, UPPER
+from hepatex.learn.bags.block_choice import OnBlocks, blocks_of_side
+from hepatex.learn.bags.citation_knn import CitationKNN
+from hepatex.learn.bags.data import LabelledBags
+from hepatex.learn.bags.iomil import PairModel, pair_of
+from hepatex.learn.bags.key_instances import FOLDS, Trainer
+from hepatex.learn.bags.share_rule import THRESHOLDS, threshold_accuracies
 from hepatex.learn.folds import inner_splits
-from hepatex.learn.iomil import PairModel, pair_of
-from hepatex.learn.key_instances import FOLDS, Trainer
 from hepatex.learn.sampling import sample_rows
-from hepatex.learn.share_rule import THRESHOLDS, threshold_accuracies
+from hepatex.learn.svm.cpso import LOWER, UPPER
 from hepatex.recipes.iomil_exhibits import pair_name
 
 BLOCK_SWEEP_BAGS = 440  # as many as the paper had; the cost grows with the square

@@ -18,10 +18,10 @@ from hepatex.features.blob_measures import NEIGHBOUR_MEASURES
 from hepatex.features.blobs import SCALES
 from hepatex.features.candidates import BLOBS_A_SIDE, find_candidates
 from hepatex.imaging.liver_planes import BLURS, STEP
-from hepatex.learn.bag_mean_svm import BagMeanSVM
-from hepatex.learn.bag_network import CASES, INNER_FOLDS, BagNetwork
-from hepatex.learn.instance_network import HIDDEN, SHORTLIST
-from hepatex.learn.misvm import MISVM
+from hepatex.learn.bags.instance_network import HIDDEN, SHORTLIST
+from hepatex.learn.bags.mean_svm import BagMeanSVM
+from hepatex.learn.bags.misvm import MISVM
+from hepatex.learn.bags.network import CASES, INNER_FOLDS, BagNetwork
 from hepatex.recipes import lesion_exhibits
 
 NORMAL = ABSENT - {"benign", "low"}  # those two still have a lesion to show

@@ -17,9 +17,9 @@ from hepatex.learn.base import (
     require_two_classes,
     training_table,
 )
-from hepatex.learn.dag_svm import DagRule
-from hepatex.learn.svm import SVM
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm.dag import DagRule
+from hepatex.learn.svm.machine import SVM
+from hepatex.learn.svm.objective import SvmObjective
 from hepatex.search.ant_colony import ant_colony
 
 DIGITS = 10

@@ -7,7 +7,7 @@ import numpy as np
 from hepatex.core.arrays import Floats
 from hepatex.learn.base import Estimator
 from hepatex.learn.distances import rbf_kernel, squared_distances
-from hepatex.learn.tensors import leading_eigenvectors
+from hepatex.learn.fractal.tensors import leading_eigenvectors
 
 LEAST_EIGENVALUE = 1e-10
 

@@ -7,10 +7,10 @@ from scipy.special import logsumexp
 from sklearn.utils import check_random_state
 
 from hepatex.core.arrays import Floats, Ints, Mask
-from hepatex.learn.bag_classifier import BagClassifier
-from hepatex.learn.bags import Bags, LabelledBags
+from hepatex.learn.bags.classifier import BagClassifier
+from hepatex.learn.bags.data import Bags, LabelledBags
+from hepatex.learn.bags.instance_network import InstanceNetwork, Lessons, shortlist, train_network
 from hepatex.learn.folds import inner_splits
-from hepatex.learn.instance_network import InstanceNetwork, Lessons, shortlist, train_network
 
 INNER_FOLDS = 5
 CASES = 1000, 5000  # a pass is as long as the cohort, within these limits

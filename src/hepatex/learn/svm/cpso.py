@@ -6,7 +6,7 @@ import numpy as np
 
 from hepatex.core.arrays import Floats
 from hepatex.learn.base import draw_seed
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm.objective import SvmObjective
 from hepatex.search.local import axis_search
 from hepatex.search.swarm import particle_swarm
 

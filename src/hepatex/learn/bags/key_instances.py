@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hepatex.core.arrays import Floats, Ints, Mask
-from hepatex.learn.bags import LabelledBags
-from hepatex.learn.cpso import tune_svm
+from hepatex.learn.bags.data import LabelledBags
 from hepatex.learn.folds import inner_splits
-from hepatex.learn.svm import SVM
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm.cpso import tune_svm
+from hepatex.learn.svm.machine import SVM
+from hepatex.learn.svm.objective import SvmObjective
 
 FOLDS = 3
 TUNING_INSTANCES = 1000

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from hepatex.core.arrays import Array, Floats
 from hepatex.core.classes import find_positive
 from hepatex.core.errors import InputError
-from hepatex.learn.bags import Bags, LabelledBags, check_bags
+from hepatex.learn.bags.data import Bags, LabelledBags, check_bags
 from hepatex.learn.base import Estimator, as_decision, patient_codes
 from hepatex.learn.scaling import RangeScaler
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from hepatex.core.arrays import Floats, Ints, Mask
 from hepatex.core.plain import Plain
-from hepatex.learn.bags import Bags
+from hepatex.learn.bags.data import Bags
 
 HIDDEN = 32
 SHORTLIST = 32  # a bag is judged by this many of its instances, the highest

@@ -7,7 +7,7 @@ from typing import Any, Self
 from sklearn.base import ClassifierMixin, clone
 
 from hepatex.core.arrays import Array, Floats
-from hepatex.learn.bag_classifier import BagClassifier
+from hepatex.learn.bags.classifier import BagClassifier
 from hepatex.learn.base import Estimator
 
 

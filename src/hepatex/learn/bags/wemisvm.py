@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from hepatex.core.arrays import Floats
-from hepatex.learn.bag_classifier import BagVoter
-from hepatex.learn.bags import Bags, LabelledBags
-from hepatex.learn.svm import SVM
+from hepatex.learn.bags.classifier import BagVoter
+from hepatex.learn.bags.data import Bags, LabelledBags
+from hepatex.learn.svm.machine import SVM
 
 MEMBER_SHARE = 0.7  # of the training instances
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 from hepatex.core.arrays import Ints
 from hepatex.core.errors import InputError, unknown
 from hepatex.learn.base import draw_seed
-from hepatex.learn.selection import GeneticSelector, SearchSelector, Selector
+from hepatex.learn.fusion.selection import GeneticSelector, SearchSelector, Selector
 
 # The spaces of `hepatex.features.hff`, in the order of its columns.
 PAPER_SPACE_SIZES = 52, 45, 45, 31, 62

@@ -12,7 +12,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from hepatex.core.arrays import Floats
 from hepatex.core.errors import InputError
 from hepatex.learn.base import Estimator
-from hepatex.learn.tensors import leading_eigenvectors, mean_tensor, project, scatter, stacks
+from hepatex.learn.fractal.tensors import (
+    leading_eigenvectors,
+    mean_tensor,
+    project,
+    scatter,
+    stacks,
+)
 
 
 class GNDPCA(TransformerMixin, Estimator, stored_as="gndpca"):

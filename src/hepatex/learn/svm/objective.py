@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats
-from hepatex.learn import smo
 from hepatex.learn.base import patient_codes, require_two_classes
 from hepatex.learn.distances import squared_distances
 from hepatex.learn.folds import inner_splits
 from hepatex.learn.sampling import sample_rows
-from hepatex.learn.svm import pairwise_votes
+from hepatex.learn.svm import smo
+from hepatex.learn.svm.machine import pairwise_votes
 
 LOWEST_EXPONENT = -60.0  # the kernel is nil by here, and subnormal numbers are slow
 

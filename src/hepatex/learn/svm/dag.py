@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints
-from hepatex.learn.svm import SVM
+from hepatex.learn.svm.machine import SVM
 
 
 class DagRule:

@@ -7,9 +7,9 @@ import numpy as np
 
 from hepatex.core.arrays import Floats
 from hepatex.core.errors import unknown
-from hepatex.learn.bag_classifier import BagClassifier
-from hepatex.learn.bags import Bags, LabelledBags
-from hepatex.learn.svm import SVM
+from hepatex.learn.bags.classifier import BagClassifier
+from hepatex.learn.bags.data import Bags, LabelledBags
+from hepatex.learn.svm.machine import SVM
 
 
 class MISVM(BagClassifier, stored_as="misvm"):

@@ -10,11 +10,11 @@ import numpy as np
 from hepatex.core.arrays import Floats, Ints
 from hepatex.core.errors import InputError
 from hepatex.core.plain import Plain
-from hepatex.learn.bag_classifier import BagClassifier
-from hepatex.learn.bags import Bags, LabelledBags
-from hepatex.learn.key_instances import Trainer, Tuning
-from hepatex.learn.share_rule import PUBLISHED_THRESHOLD, best_threshold, deciding_margins
-from hepatex.learn.svm import SVM
+from hepatex.learn.bags.classifier import BagClassifier
+from hepatex.learn.bags.data import Bags, LabelledBags
+from hepatex.learn.bags.key_instances import Trainer, Tuning
+from hepatex.learn.bags.share_rule import PUBLISHED_THRESHOLD, best_threshold, deciding_margins
+from hepatex.learn.svm.machine import SVM
 
 
 @dataclass(eq=False)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from hepatex.core.arrays import Floats
-from hepatex.learn.bag_classifier import BagClassifier
-from hepatex.learn.bags import Bags, LabelledBags
-from hepatex.learn.key_instances import Trainer
-from hepatex.learn.svm import SVM
+from hepatex.learn.bags.classifier import BagClassifier
+from hepatex.learn.bags.data import Bags, LabelledBags
+from hepatex.learn.bags.key_instances import Trainer
+from hepatex.learn.svm.machine import SVM
 
 
 class BagMeanSVM(BagClassifier, stored_as="bag_mean_svm"):

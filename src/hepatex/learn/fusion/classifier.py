@@ -11,14 +11,14 @@ from sklearn.utils.metaestimators import available_if
 from hepatex.core.arrays import Floats, Ints
 from hepatex.learn.base import Estimator, patient_codes
 from hepatex.learn.calibration import INNER_FOLDS
-from hepatex.learn.cpso import tune_svm
 from hepatex.learn.folds import inner_splits
-from hepatex.learn.fusion import HierarchicalFusion
+from hepatex.learn.fusion.hierarchy import HierarchicalFusion
 from hepatex.learn.neighbours import KNN, DistanceClassifier, FuzzyKNN
 from hepatex.learn.pnn import PNN
 from hepatex.learn.scaling import RangeScaler
-from hepatex.learn.svm import SVM
-from hepatex.learn.svm_objective import SvmObjective
+from hepatex.learn.svm.cpso import tune_svm
+from hepatex.learn.svm.machine import SVM
+from hepatex.learn.svm.objective import SvmObjective
 
 FinalClassifier: TypeAlias = DistanceClassifier | SVM
 

@@ -21,7 +21,7 @@ from hepatex.learn.base import (
     require_two_classes,
     training_table,
 )
-from hepatex.learn.fitness import Fitness
+from hepatex.learn.fusion.fitness import Fitness
 from hepatex.search.genetic import genetic_search
 from hepatex.search.objective import Found
 from hepatex.search.swarm import binary_swarm, particle_swarm

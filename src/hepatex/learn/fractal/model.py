@@ -11,9 +11,9 @@ from hepatex.core.recipe import Classifier
 from hepatex.learn.base import Estimator, patient_codes
 from hepatex.learn.calibration import INNER_FOLDS, class_scores
 from hepatex.learn.folds import inner_splits
-from hepatex.learn.gndpca import GNDPCA
-from hepatex.learn.kernel_pca import KernelPCA
-from hepatex.learn.tensors import Part
+from hepatex.learn.fractal.gndpca import GNDPCA
+from hepatex.learn.fractal.kernel_pca import KernelPCA
+from hepatex.learn.fractal.tensors import Part
 
 GREY, FRACTAL = slice(0, 1), slice(1, None)  # channels
 LEAST_SPREAD = 1e-4  # of a group; below this it is rounding, which scaling would magnify

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hepatex.core.arrays import Floats
-from hepatex.learn.bags import Bags, LabelledBags
+from hepatex.learn.bags.data import Bags, LabelledBags
 
 PUBLISHED_THRESHOLD = 0.86
 THRESHOLDS = np.arange(50) / 50

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hepatex.core.arrays import Floats, Ints, Mask
-from hepatex.learn.neighbour_hits import NeighbourHits
+from hepatex.learn.fusion.neighbour_hits import NeighbourHits
 from hepatex.learn.scaling import RangeScaler
 
 

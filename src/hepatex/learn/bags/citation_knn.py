@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from hepatex.core.arrays import Floats
-from hepatex.learn.bag_classifier import BagVoter
-from hepatex.learn.bags import Bags, LabelledBags
+from hepatex.learn.bags.classifier import BagVoter
+from hepatex.learn.bags.data import Bags, LabelledBags
 from hepatex.learn.distances import row_blocks
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints, Mask
 from hepatex.core.jit import kernel
-from hepatex.learn.lanes import (
+from hepatex.learn.fusion.lanes import (
     WIDTH,
     Lanes,
     aligned_table,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from hepatex.core.arrays import Array, Floats, Ints
-from hepatex.learn.gndpca import GNDPCA
-from hepatex.learn.tensors import mean_tensor, stacks
+from hepatex.learn.fractal.gndpca import GNDPCA
+from hepatex.learn.fractal.tensors import mean_tensor, stacks
 
 BLOCK_ENTRIES = 2**25
 LEAST_EIGENVALUE = 1e-6  # relative to the largest: the inner products are in single precision

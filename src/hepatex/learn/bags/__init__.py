@@ -1,0 +1,1 @@
+"""Multiple-instance learning, for `iomil` and `lesion`."""

@@ -1,0 +1,1 @@
+"""Tensor PCA and the model that `fractal-gndpca` builds on it."""

@@ -1,0 +1,1 @@
+"""Feature selection and hierarchical fusion, for `ga-hff` and `pso-hff`."""
