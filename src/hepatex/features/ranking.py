@@ -48,8 +48,8 @@ def _near_ranks(values: Floats, ranks: Ints, least: float, scale: float) -> tupl
     for index in range(len(values)):
         buckets[index] = np.int32((values[index] - least) * scale) & (_BUCKETS - 1)
     sizes, wanted = np.zeros(_BUCKETS, np.int64), np.zeros(_BUCKETS, np.uint8)
-    for bucket in buckets:
-        sizes[bucket] += 1
+    for home in buckets:
+        sizes[home] += 1
     places, passed, skipped, done = ranks.copy(), 0, 0, 0
     for bucket in range(_BUCKETS):
         passed += sizes[bucket]

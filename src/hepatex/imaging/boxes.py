@@ -13,4 +13,6 @@ def bounding_box(mask: Mask) -> Box:
     """The smallest box around a mask that is not empty."""
     along = np.flatnonzero(mask.any(axis=tuple(range(1, mask.ndim))))
     first = slice(int(along[0]), int(along[-1]) + 1)
-    return (first, *bounding_box(mask[first].any(axis=0))) if mask.ndim > 1 else (first,)
+    if mask.ndim == 1:
+        return (first,)
+    return (first, *bounding_box(np.asarray(mask[first].any(axis=0))))

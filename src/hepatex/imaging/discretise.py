@@ -36,5 +36,5 @@ def _levels(values: Floats, low: float, bins_per_unit: float, bins: int) -> Arra
     levels = np.empty(len(values), np.uint16)
     for index in range(len(values)):
         position = (values[index] - low) * bins_per_unit + EDGE_TOLERANCE
-        levels[index] = min(np.int32(position) + 1, bins)
+        levels[index] = min(int(np.int32(position)) + 1, bins)
     return levels

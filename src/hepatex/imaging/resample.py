@@ -71,7 +71,7 @@ def _linear(values: Floats, positions: Sequence[Floats], dtype: type) -> Floats:
     out: Floats = np.empty([len(along) for along in axes], dtype)
     missing = 3 - values.ndim
     as_volume = (None,) * missing
-    planes, rows, columns = *[np.zeros(1)] * missing, *axes
+    planes, rows, columns = [np.zeros(1)] * missing + axes
     _trilinear(values[as_volume], planes, rows, columns, out[as_volume])
     return out
 
@@ -105,11 +105,11 @@ def _cubic(values: Array, positions: Floats, axis: int) -> Array:
     t = (positions % 1).reshape(-1, *[1] * (values.ndim - 1 - axis))
     u = 1 - t
     weights = u**3, 4 - 3 * t * t * (1 + u), 4 - 3 * u * u * (1 + t), t**3
-    spline: Array = sum(
+    terms = (
         weight / 6 * coefficients.take(first + tap, axis, mode="clip")
         for tap, weight in enumerate(weights)
     )
-    return spline
+    return np.asarray(sum(terms))
 
 
 def _fill_from_nearest(values: Array) -> Array:

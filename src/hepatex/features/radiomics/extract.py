@@ -43,12 +43,12 @@ def ibsi(
     The third argument is the voxel's size in millimetres along each axis, or None if unknown.
     The setting `spacing=2` resamples. `units` is "HU" or "grey"; by default the values decide.
     """
-    # The names that the positional arguments would have, had one not clashed with a setting.
+    # The mask may come by name too, and so may the voxel's size: a sequence is not the setting.
     mask = settings.pop("mask", mask)
-    if spacing is None and np.ndim(settings.get("spacing")) == 1:
+    if spacing is None and np.ndim(settings.get("spacing", 0)) == 1:
         spacing = settings.pop("spacing")
     checked = build_settings(IbsiSettings, settings)
-    units_matter = checked.spacing is not None or checked.bins is checked.bin_width is None
+    units_matter = checked.spacing is not None or (checked.bins, checked.bin_width) == (None, None)
     units = units or (None if units_matter else "grey")
     region, box = region_from_arrays(image, mask, spacing, units)
     vector = ibsi_vector(region, checked, box)

@@ -37,7 +37,7 @@ def histogram(levels: Array) -> dict[str, float]:
     modes = ((counts == counts.max()).nonzero()[0] + 1).tolist()
     found["mode"] = min(modes, key=lambda level: round(abs(level - found["mean"]), 9))
     found["entropy"] = entropy(counts)
-    found["uniformity"] = counts @ counts / len(levels) ** 2
+    found["uniformity"] = float(counts @ counts) / len(levels) ** 2
     if len(counts) > 1:
         gradient = np.gradient(counts)
         found["max_grad"], found["max_grad_g"] = gradient.max(), gradient.argmax() + 1.0

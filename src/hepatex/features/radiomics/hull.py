@@ -26,7 +26,7 @@ def planar_hull(flat: FlatMask, spacing: Floats) -> Hull:
     corners = points[_plane_corners(points), 1:] * (spacing / 2)
     sides = np.concatenate([corners[1:], corners[:1]]) - corners
     area = abs(corners[:, 0] @ sides[:, 1] - corners[:, 1] @ sides[:, 0]) / 2
-    return Hull(corners, area, np.hypot(*sides.T).sum())
+    return Hull(corners, float(area), np.hypot(*sides.T).sum())
 
 
 def solid_hull(flat: FlatMask, spacing: Floats) -> Hull:

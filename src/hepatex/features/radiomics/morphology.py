@@ -102,7 +102,8 @@ def _planar(region: Prepared, spacing: Floats) -> dict[str, float]:
 
 
 def _box_sides(region: Prepared, spacing: Floats) -> Floats:
-    return spacing * [part.stop - part.start for part in region.box]
+    sides: Floats = spacing * [part.stop - part.start for part in region.box]
+    return sides
 
 
 def _spread(region: Prepared, spacing: Floats) -> _Spread:

@@ -54,7 +54,7 @@ def _ball_means(region: Prepared, spacing: Floats) -> Floats:
 
 def _ball_rows(spacing: Floats, reach: Ints, strides: Ints) -> Ints:
     """Flat steps from a ball's centre to just before each of its rows, and to each row's end."""
-    rows = np.indices(2 * reach[:-1] + 1).reshape(len(reach) - 1, -1).T - reach[:-1]
+    rows = np.indices(tuple(2 * reach[:-1] + 1)).reshape(len(reach) - 1, -1).T - reach[:-1]
     room = PEAK_RADIUS**2 - ((rows * spacing[:-1]) ** 2).sum(axis=1)
     middles = rows[room >= 0] @ strides[:-1]
     halves = np.minimum(np.sqrt(room[room >= 0]) // spacing[-1], reach[-1] - 1).astype(int)

@@ -68,7 +68,7 @@ def _number_runs(
 
 
 def _of_exact_length(reaching: Ints) -> Floats:
-    longest = np.count_nonzero(reaching.any(axis=0).any(axis=1))
+    longest = np.count_nonzero(np.any(reaching.any(axis=0), axis=1))
     cells: Floats = np.subtract(
         reaching[:, :longest, 1:], reaching[:, 1 : longest + 1, 1:], dtype=float
     )

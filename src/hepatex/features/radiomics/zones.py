@@ -97,7 +97,7 @@ def _label(
     equals = np.empty(steps[2] + LANES, np.uint16)
     scratch = np.empty(len(equals), np.uint32)
 
-    count = np.int64(0)
+    count = int(np.int64(0))  # a literal 0 would compile `_inherit` twice
     for start, stop in spans:
         equal, own = equals[: stop - start], scratch[: stop - start]
         _equal_neighbours(levels, start, stop - start, steps, equals)
