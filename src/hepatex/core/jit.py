@@ -25,4 +25,5 @@ def kernel(function: F | None = None, /, **options: Any) -> F | Callable[[F], F]
 
 
 # For a kernel that allocates nothing and is called very often: numba counts no references in it.
+# The option has no public name, but run lengths and hulls take a fifth longer without it.
 inner_kernel = kernel(_nrt=False)

@@ -4,7 +4,7 @@ import numpy as np
 
 from hepatex.core.exhibits import Exhibit, Table
 from hepatex.core.recipe import Evidence, Task
-from hepatex.recipes.table_exhibits import weight_bars
+from hepatex.recipes.logistic_exhibits import weight_bars
 
 
 def feature_groups(task: Task) -> dict[str, list[int]]:

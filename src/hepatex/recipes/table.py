@@ -13,8 +13,9 @@ from hepatex.core.exhibits import Exhibit
 from hepatex.core.image import Region
 from hepatex.core.recipe import Evidence, Recipe, Task
 from hepatex.learn.linear import Logistic
+from hepatex.recipes.logistic_exhibits import weight_bars
 from hepatex.recipes.table_columns import choose_columns
-from hepatex.recipes.table_exhibits import column_table, weight_bars
+from hepatex.recipes.table_exhibits import column_table
 
 
 @dataclass(frozen=True, kw_only=True)
