@@ -23,12 +23,16 @@ class World:
 
     def draw(self, random, patients):
         groups = np.repeat(np.arange(patients), random.integers(1, 2 * self.cases, patients))
-        labels = (np.arange(patients) < self.prevalence * patients).astype(int)[groups]
+        labels = (np.arange(patients) < self._ill(random, patients)).astype(int)[groups]
         shared = random.normal(size=(patients, self.features))[groups]
         values = np.sqrt(self.within_patient) * shared
         values += np.sqrt(1 - self.within_patient) * random.normal(size=values.shape)
         values[:, :3] += self.signal / np.sqrt(3) * labels[:, None]
         return values, labels, groups
+
+    def _ill(self, random, patients):
+        """As many as chance brings, but enough of each class for five folds."""
+        return np.clip(random.binomial(patients, self.prevalence), 5, patients - 5)
 
     def judge(self, train, labels, test):
         if self.model == "neighbours":

@@ -35,7 +35,7 @@ def run(command, tmp_path):
     return run
 
 
-def test_run_writes_its_four_outputs_and_keeps_them(run, cohort, tmp_path):
+def test_run_writes_its_four_outputs_and_keeps_them(run, command, cohort, tmp_path):
     status, printed = run(cohort)
     out = tmp_path / "out"
     assert status == 0
@@ -54,6 +54,11 @@ def test_run_writes_its_four_outputs_and_keeps_them(run, cohort, tmp_path):
     assert results["recipes"]["ga-hff"]["settings"]["population"] == 8
     assert set(results["cohort"]["input_hashes"]) == set(cohort.case)
 
+    for own in ("predictions.csv", "tables/scores.csv"):
+        status, printed = command(
+            "extract", tmp_path / "cohort.csv", "--features=hff", "--out", out / own
+        )
+        assert (status, "belongs to a finished study" in printed) == (2, True)
     status, printed = run(cohort, "--seed=1")
     assert (status, "--overwrite" in printed) == (2, True)
     assert json.loads((out / "results.json").read_text()) == results
@@ -65,6 +70,7 @@ def test_run_writes_its_four_outputs_and_keeps_them(run, cohort, tmp_path):
         (lambda frame: frame.drop(columns="label"), [], "no column 'label'"),
         (lambda frame: frame.drop(columns="patient"), [], "--independent-rows"),
         (lambda frame: frame.assign(label="normal"), [], "only one class (patients: normal 12)"),
+        (lambda frame: frame.assign(liver_mask=frame.image), [], "'liver_mask' names files"),
         (lambda frame: frame[:14], [], "the counts are cirrhosis 3, normal 4"),
         (lambda frame: frame, ["--set", "populaton=3"], "Did you mean 'population'"),
         (lambda frame: frame, ["--recipe", "textur"], "Did you mean 'texture'"),
@@ -87,7 +93,7 @@ def test_a_mistake_exits_2_before_any_work(run, cohort, tmp_path, spoil, options
 def test_bad_rows_are_listed_together_or_left_out(run, cohort, tmp_path):
     Path(cohort.image[0]).unlink()
     Path(cohort.image[5]).write_bytes(b"not a picture")
-    cohort.loc[8, "label"] = None
+    cohort.loc[8, "label"] = "#N/A"
     status, printed = run(cohort)
     assert status == 2
     assert "Describing" not in printed
@@ -128,6 +134,9 @@ def test_no_table_replaces_a_sheet(command, cohort, tmp_path):
     before = sheet.read_bytes()
     assert command("extract", sheet, "--features=hff", "--out", sheet)[0] == 2
     assert command("init", tmp_path / "scans", "--out", sheet)[0] == 2
+    other = write_sheet(cohort, tmp_path / "other.csv")
+    for precious in (sheet, cohort.image[0]):
+        assert command("extract", other, "--features=hff", "--out", precious)[0] == 2
     assert sheet.read_bytes() == before
 
 
@@ -141,9 +150,9 @@ def test_from_bare_folders_to_a_report(command, tmp_path):
             save_picture(f"{stem}_mask.png", mask)
     sheet = tmp_path / "cohort.csv"
     status, printed = command("init", tmp_path / "scans", "--out", sheet)
-    assert (status, "Wrote 12 rows" in printed, "under patient" in printed) == (0, True, True)
+    assert (status, "Wrote 12 rows" in printed, "fill in who" in printed) == (0, True, True)
     status, printed = command("check", sheet, "--out", tmp_path / "look", "--jobs=1")
-    assert (status, "12 of the rows have no patient" in printed) == (0, True)
+    assert (status, "No patient in 12 of the rows" in printed) == (0, True)
     assert (tmp_path / "look" / "overlays.html").read_text().count("<img") == 12
     options = ["--recipe=texture", "--independent-rows", "--repeats=1", "--jobs=1"]
     assert command("run", sheet, *options, "--out", tmp_path / "out")[0] == 0
@@ -177,3 +186,8 @@ def test_check_reads_a_table_as_its_recipe_would(command, tmp_path):
     cohort.loc[3, "measure_1"] = "twelve"
     status, printed = command("check", write_sheet(cohort, tmp_path / "t.csv"), "--recipe=table")
     assert (status, "row 5 (c00003): measure_1" in printed) == (2, True)
+
+
+def test_labels_saved_as_floats_are_whole_numbers(run, cohort, tmp_path):
+    assert run(cohort.assign(label=1.0 * (cohort.label == "cirrhosis")), "--positive=1")[0] == 0
+    assert json.loads((tmp_path / "out" / "results.json").read_text())["classes"] == ["0", "1"]

@@ -99,6 +99,7 @@ def test_centres_that_both_count_from_one_can_still_be_left_out():
     south = south.assign(centre="south", patient=north.patient, case="s" + south.case)
     study = quick_run(pd.concat([north.assign(centre="north"), south]), "table")
     assert score(study, validation="centres left out").value > 0.95
+    assert "shared_ids" in doubts(study)
     assert (study.predictions.groupby("patient").fold.nunique() == 1).all()
 
 
@@ -130,3 +131,9 @@ def test_small_patchy_and_anonymous_cohorts_are_said_to_be(clean):
     )
     assert doubts(study) == {"few_patients", "exclusions", "independent_rows"}
     assert len(study.left_out) == 10
+
+
+def test_a_label_that_means_missing_is_named():
+    cohort = table_cohort()
+    cohort.loc[:11, "label"] = "n/a"
+    assert "missing_label" in doubts(quick_run(cohort, "table"))

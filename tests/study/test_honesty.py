@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
@@ -86,10 +87,8 @@ def test_an_outside_cohort_may_share_neither_patients_nor_pictures(tmp_path):
 
 
 def test_a_table_row_copied_to_the_outside_cohort_is_refused():
-    training = table_cohort(features=8)
-    outside = pd.concat(
-        [table_cohort(features=8, seed=1), training[:1].assign(patient="x", case="x")]
-    )
+    training = table_cohort().round(3)
+    outside = pd.concat([table_cohort(seed=1), training[:1].assign(patient="x", case="x")])
     with pytest.raises(InputError, match="overlaps the training cohort"):
         quick_run(training, "table", test=outside)
 
@@ -105,10 +104,11 @@ def test_permutations_give_a_small_p_only_for_real_signal():
     "classifier",
     [
         KNeighborsClassifier(3),
+        AdaBoostClassifier(n_estimators=3),
         make_pipeline(hepatex.GeneticSelector(population=4, generations=2), LogisticRegression()),
         GridSearchCV(LogisticRegression(), {"C": [1, 10]}, cv=GroupKFold(3)),
     ],
-    ids=["plain", "selector", "search that needs patients"],
+    ids=["plain", "no routing", "selector", "search that needs patients"],
 )
 def test_a_custom_recipe_is_scored_but_not_saved(tmp_path, classifier):
     def roughness(region):
@@ -120,3 +120,45 @@ def test_a_custom_recipe_is_scored_but_not_saved(tmp_path, classifier):
     assert score(study, model="mine").value > 0.9
     assert not (tmp_path / "out" / "models").exists()
     assert "saves no model file" in study.report.read_text()
+
+
+@pytest.mark.parametrize("respell", ["{:03}", "{}.0"])
+def test_ids_that_a_spreadsheet_respelled_never_straddle_a_split(respell):
+    plain, other = (
+        table_cohort().assign(patient=lambda frame: frame.index // 2),
+        table_cohort(seed=1),
+    )
+    other = other.assign(patient=plain.patient.map(respell.format), case="o" + other.case)
+    with pytest.raises(InputError, match="is in the training cohort"):
+        quick_run(plain, "table", test=other)
+    folds = quick_run(pd.concat([plain, other]), "table").predictions.fold.to_numpy()
+    assert (folds[: len(plain)] == folds[len(plain) :]).all()
+
+
+def test_a_centre_typed_on_a_patients_first_row_only_holds_for_all_of_them():
+    cohort = table_cohort()
+    cohort["centre"] = np.where(cohort.index < 60, "north", "south")
+    sparse = cohort.assign(centre=cohort.centre.where(cohort.index % 2 == 0))
+    filled, patchy = (
+        score(quick_run(each, "table"), validation="centres left out") for each in (cohort, sparse)
+    )
+    assert patchy.value == pytest.approx(filled.value)
+
+
+def test_rows_of_one_scan_in_a_table_stay_together():
+    cohort = table_cohort().assign(image=lambda frame: frame.case + ".nii")
+    cohort.loc[2, "image"] = cohort.image[0]
+    study = quick_run(cohort, "table", repeats=5)
+    assert (
+        study.predictions.query("patient in ['s0p0', 's0p1']").groupby("repeat").fold.nunique() == 1
+    ).all()
+
+
+def test_a_row_of_blanks_gets_no_guess():
+    cohort = table_cohort()
+    cohort.iloc[0, :4] = cohort.iloc[1, :1] = np.nan
+    study = quick_run(cohort, "table")
+    assert study.left_out == ["row 2 (c00000): every feature is blank"]
+    predictions = study.models["table"].predict(cohort)
+    assert predictions.p_normal.isna().tolist()[:3] == [True, False, False]
+    assert predictions.note[1].endswith("training medians: 1")

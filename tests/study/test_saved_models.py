@@ -23,3 +23,17 @@ def test_only_a_lesion_model_takes_whole_scans_after_slices(tmp_path):
     assert not predictions.unusual.any()
     with pytest.raises(hepatex.InputError, match="slice"):
         hepatex.load_model(SAVED / "iomil.hepatex").predict(scans, jobs=1)
+
+
+def test_maps_replace_no_scan_and_a_whole_scan_row_gives_the_volume(tmp_path):
+    model = hepatex.load_model(SAVED / "lesion.hepatex")
+    case = new_cases("lesion", tmp_path)[:1]
+    both = pd.concat([case, case.assign(case="whole", slice=None)])
+    (tmp_path / "c100.png").write_text("mine")
+    predictions = model.predict(both, maps=tmp_path, jobs=1)
+    assert (tmp_path / "c100.png").read_text() == "mine"
+    assert all(
+        (tmp_path / name).is_file() for name in [*predictions.heat_map, *predictions.heat_volume]
+    )
+    with pytest.raises(hepatex.InputError, match="could spoil"):
+        model.predict(case.assign(image=tmp_path / predictions.heat_volume[0]), maps=tmp_path)

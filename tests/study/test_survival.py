@@ -128,7 +128,7 @@ def test_the_same_command_resumes_to_the_uninterrupted_result(
     running.send_signal(signal.SIGCONT)
     assert "Traceback" not in running.communicate(timeout=60)[1]  # it ends when the workers do
     assert running.returncode != 0
-    assert not any((out / name).exists() for name in folder.OUTPUTS)
+    assert not any(file for name in folder.OUTPUTS for file in out.glob(name))
 
     work_done.clear()
     assert command(*arguments, "--jobs", "1")[0] == 0

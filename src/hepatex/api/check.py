@@ -72,7 +72,7 @@ def _obstacles(roster: Roster) -> list[str]:
         blank = sorted(case.row for case in roster.cases if not getattr(case, column))
         if blank:
             rows = ", ".join(map(str, blank[:10])) + ", ..." * (len(blank) > 10)
-            obstacles.append(f"{len(blank)} of the rows have no {column} (rows {rows}).")
+            obstacles.append(f"No {column} in {len(blank)} of the rows: {rows}.")
     if roster.cases and not obstacles:
         try:
             roster.require_enough(Options.folds)

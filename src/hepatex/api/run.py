@@ -13,6 +13,7 @@ from hepatex.core.errors import InputError
 from hepatex.core.recipe import Recipe
 from hepatex.core.settings import build_settings, share_settings
 from hepatex.io.sheet import read_cohort
+from hepatex.io.sheet_cells import cell_text
 from hepatex.recipes import find_recipe
 from hepatex.report.frames import prediction_frame, score_frame
 from hepatex.study.doubts import Doubt, find_doubts
@@ -76,22 +77,25 @@ def run(
             "baselines": baselines,
             "permutations": permutations,
             "covariates": covariates,
-            "severity": severity,
+            "severity": severity if isinstance(severity, str) else list(map(cell_text, severity)),
             "sensitivity": sensitivity,
             "independent_rows": independent_rows,
         },
     )
-    options = replace(options, positive=None if positive is None else str(positive))
+    options = replace(options, positive=None if positive is None else cell_text(positive))
     require = ["image"] * any(each.reads_scans for each in recipes) + ["label"]
     training = _read_study_sheet(cohort, require, options)
     outside = None if test is None else _read_study_sheet(test, require, options)
     preparation = Preparation(training, recipes, options, skip_bad=skip_bad)
 
     folder = None if out is None else Path(out)
+    sheets = [each.source for each in (training, outside) if each and each.source]
     if cache is None and folder is not None:
         cache = folder / "cache"
     with (
-        nullcontext() if folder is None else claim_folder(folder, overwrite=overwrite) as draft,
+        nullcontext()
+        if folder is None
+        else claim_folder(folder, sheets, overwrite=overwrite) as draft,
         open_workshop(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as workshop,
     ):
         material, test_material = preparation.prepare(outside, workshop)

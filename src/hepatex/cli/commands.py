@@ -1,6 +1,5 @@
 """The commands."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -60,10 +59,11 @@ def init(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Draft a sheet from folders of scans and masks."""
+    from hepatex.cli.table_path import check_table_path
     from hepatex.io.layout import draft_sheet
     from hepatex.io.tables import write_table
 
-    _check_table_path(out)
+    check_table_path(out, may_be_a_sheet=True)
     if out.exists() and not overwrite:
         raise InputError(f"{out} already exists. Choose another --out, or use --overwrite.")
     draft = draft_sheet(folder, out)
@@ -106,9 +106,10 @@ def extract(
     cache: shared.Cache = None,
 ) -> None:
     """Write a table of features."""
+    from hepatex.cli.table_path import check_table_path
     from hepatex.core.settings import gather_settings
 
-    _check_table_path(out, cohort)
+    check_table_path(out, cohort)
     with show_progress() as progress:
         table = hepatex.extract(
             cohort,
@@ -191,7 +192,9 @@ def predict(
     cache: shared.Cache = None,
 ) -> None:
     """Apply a saved model to new cases."""
-    _check_table_path(out, cohort, model)
+    from hepatex.cli.table_path import check_table_path
+
+    check_table_path(out, cohort, model)
     with show_progress() as progress:
         table = hepatex.load_model(model).predict(
             cohort,
@@ -214,16 +217,3 @@ def recipes(
         printing.print_recipes()
     else:
         printing.print_settings(name)
-
-
-def _check_table_path(out: Path, *inputs: Path) -> None:
-    """Refuse now what would fail, or destroy something, after the work."""
-    if out.is_dir():
-        raise InputError(f"--out {out} is a folder; expected a file, such as {out / 'table.csv'}.")
-    if any(out.exists() and each.exists() and out.samefile(each) for each in inputs):
-        raise InputError(f"--out {out} is also an input, and would be lost. Choose another name.")
-    if out.name == "predictions.csv" and (out.parent / "results.json").exists():
-        raise InputError(f"--out {out} belongs to a finished study. Choose another name.")
-    nearest = next(folder for folder in out.resolve().parents if folder.exists())
-    if not nearest.is_dir() or not (out.is_char_device() or os.access(nearest, os.W_OK)):
-        raise InputError(f"Cannot write to {nearest}. Choose another --out.")

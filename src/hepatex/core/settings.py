@@ -96,8 +96,10 @@ def _convert(key: str, value: Any, hint: Any) -> Any:
             return converted
         except (msgspec.ValidationError, ValueError) as error:
             complaints.append(str(error))
-    complaint = next((text for text in complaints if "got `str`" not in text), complaints[0])
-    raise InputError(f"Setting {key} cannot be {value!r}: {complaint}. {_purpose(hint)}".strip())
+    # A reading of the right type that breaks a bound says more than one of the wrong type.
+    complaint = next((text for text in complaints if ", got `" not in text), complaints[0])
+    purpose = f" ({_purpose(hint).rstrip('.')})" if _purpose(hint) else ""
+    raise InputError(f"Setting {key}{purpose} cannot be {value!r}. {complaint.replace('`', '')}.")
 
 
 def _readings(value: Any) -> list[Any]:

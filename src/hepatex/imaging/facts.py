@@ -106,8 +106,10 @@ def _remarks(region: Region, mask: Mask, values: Array) -> list[str]:
             f"{count:,} of the region's {values.size:,} pixels are coloured, as by Doppler or "
             "calipers; they are read as grey and may give the diagnosis away"
         )
-    if values.size == 1:
+    if values.size == 0:
+        remarks.append("the region is empty, so there is nothing to score")
+    elif values.size == 1:
         remarks.append("the region is one pixel, so it has no texture")
-    elif values.size and values.min() == values.max():
+    elif values.min() == values.max():
         remarks.append(f"the region is flat: every pixel is {values[0]:g}")
     return remarks

@@ -18,6 +18,7 @@ _FAINTEST_IN_JPEG = 32
 _MOST_LABELS = 1000
 _ROUGHEST_MASK = 0.4  # the share of its pixels that differ from the next in the row
 _BLUR_WIDTH = 3  # pixels on each side of an edge
+_LARGEST_ALL_EDGE = 500  # pixels; a larger region with no interior is noise
 _PLATEAU = 0.25  # of the mask's height; JPEG's ripples stay within it
 
 
@@ -115,7 +116,7 @@ def _sharpened(values: Array, labels: Array) -> Mask | None:
         not (between & ~edge).any()
         and outside.size > 0
         and outside.mean() < 0.02 * peak
-        and (core.size == 0 or core.std() < 0.04 * peak)
+        and (core.std() < 0.04 * peak if core.size else inside.sum() <= _LARGEST_ALL_EDGE)
         and np.count_nonzero(high) > np.count_nonzero(between) / 2
     )
     return inside if is_blur else None

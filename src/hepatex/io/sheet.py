@@ -21,6 +21,9 @@ from hepatex.io.sheet_rows import RowParser, folded
 if TYPE_CHECKING:
     import pandas as pd
 
+_MASK_LIKE = re.compile("mask|seg|roi|contour|outline|annot|liver|lesion|tumou?r|label|gt", re.I)
+_SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}
+
 
 def read_cohort(source: "str | Path | pd.DataFrame", require: Sequence[str] = ("image",)) -> Cohort:
     """Read a sheet whose `require` columns must be there and filled in.
@@ -38,6 +41,10 @@ def read_cohort(source: "str | Path | pd.DataFrame", require: Sequence[str] = ("
     own, extra = locate_columns(table.header)
     _check_table(table, own, require)
     rows = [_cells_by_name(cells, own) for _, cells in table.rows]
+    if "image" in require and not own.keys() & {"mask", "roi_x"}:
+        _refuse_stray_masks(table, extra, folder)
+    for row in rows if "label" in own else ():
+        row["label"] = _without_point_zero(row["label"])
     for column in own.keys() & {"patient", "label", "centre"}:
         spelling = _usual_spellings(row[column] for row in rows)
         for row in rows:
@@ -48,7 +55,9 @@ def read_cohort(source: "str | Path | pd.DataFrame", require: Sequence[str] = ("
         parser = RowParser(row, folder, decimal_comma=table.decimal_comma)
         cases.append(replace(parser.case(number), extra=_cells_by_name(cells, extra)))
         blanks = [_blank(column) for column in require if not row[column]]
-        faults.append(_overflow(cells, table.header) + blanks + parser.faults)
+        faults.append(
+            _overflow(cells, table.header) + blanks + _failed_formulas(row, require) + parser.faults
+        )
     _note_repeated_names(cases, faults)
     checked = list(zip(with_names(cases), faults, strict=True))
     return Cohort(
@@ -77,6 +86,18 @@ def _check_table(table: Table, own: Mapping[str, int], require: Sequence[str]) -
         raise InputError("The sheet has a header but no rows. Add one row for each case.")
 
 
+def _refuse_stray_masks(table: Table, extra: Mapping[str, int], folder: Path) -> None:
+    """Passing over a column of masks would silently make each whole image the region."""
+    for name, place in extra.items():
+        if _MASK_LIKE.search(name):
+            cells = (row[place] for _, row in table.rows[:20] if place < len(row) and row[place])
+            if any(os.path.exists(folder / cell.replace("\\", "/")) for cell in cells):  # noqa: PTH110
+                raise InputError(
+                    f"The column {name!r} names files, but no column is called 'mask'. Rename it "
+                    "to use them as masks, or remove it to use whole images."
+                )
+
+
 def _cells_by_name(cells: Sequence[str], places: Mapping[str, int]) -> dict[str, str]:
     return {name: cells[place] if place < len(cells) else "" for name, place in places.items()}
 
@@ -84,6 +105,14 @@ def _cells_by_name(cells: Sequence[str], places: Mapping[str, int]) -> dict[str,
 def _blank(column: str) -> str:
     other_way = ", or say --independent-rows if each row is another person"
     return f"{column} is blank. Fill it in{other_way if column == 'patient' else ''}."
+
+
+def _failed_formulas(row: Mapping[str, str], require: Sequence[str]) -> list[str]:
+    return [
+        f"{column} is {row[column]}, a spreadsheet's error. Put the formula right."
+        for column in require
+        if row[column] in _SPREADSHEET_ERRORS
+    ]
 
 
 def _overflow(cells: Sequence[str], header: Sequence[str]) -> list[str]:
@@ -95,10 +124,14 @@ def _overflow(cells: Sequence[str], header: Sequence[str]) -> list[str]:
     ]
 
 
+def _without_point_zero(text: str) -> str:
+    return re.sub(r"^([0-9]+)\.0$", r"\1", text)
+
+
 def _usual_spellings(cells: Iterable[str]) -> dict[str, str]:
     """Map each spelling to the commonest of its kind, a tie going to the first in the alphabet."""
     counts = Counter(cells)
-    kinds = group_by(counts, lambda text: re.sub(r"^([0-9]+)\.0$", r"\1", folded(text)))
+    kinds = group_by(counts, lambda text: _without_point_zero(folded(text)))
     usual: dict[str, str] = {}
     for spellings in kinds.values():
         best = min(spellings, key=lambda text: (-counts[text], text))

@@ -17,7 +17,7 @@ COLUMNS = {
     "roi_x": (),
     "roi_y": (),
     "roi_size": (),
-    "slice": ("slice index", "slice number", "slice no", "frame"),
+    "slice": ("slices", "slice index", "slice number", "slice no", "frame"),
     "instance": ("instance number",),
     "series": ("series number",),
     "centre": ("center", "centre id", "center id", "hospital"),

@@ -29,11 +29,15 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and guard(text[1:]) == text else text
 
 
+def require_table_suffix(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in (".csv", ".tsv", ".xlsx", ".txt", ""):
+        raise InputError(f"Cannot write {path}: name the table .csv, .tsv or .xlsx.")
+
+
 def write_table(frame: "pd.DataFrame", path: str | Path) -> None:
     """Write xlsx or TSV if the name ends so, and otherwise CSV."""
+    require_table_suffix(path)
     suffix = Path(path).suffix.lower()
-    if suffix in (".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
-        raise InputError(f"Cannot write {path}: name the table .csv, .tsv or .xlsx.")
     with replacing(path) as temporary:
         if suffix == ".xlsx":
             _write_workbook(frame, temporary)

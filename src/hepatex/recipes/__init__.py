@@ -38,7 +38,7 @@ def find_feature_set(name: str) -> "type[Describer[Any]]":
 
 
 def _find(kind: str, name: str, homes: dict[str, str]) -> Any:
-    if name not in homes:
-        raise unknown(kind, name, homes)
+    if str(name) not in homes:
+        raise unknown(kind, str(name), homes)
     module, _, attribute = homes[name].partition(":")
     return getattr(import_module(f"hepatex.{module}"), attribute)

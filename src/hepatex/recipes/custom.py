@@ -24,11 +24,6 @@ def custom_recipe(
     `describe` takes a region, which has `pixels`, `mask` and `spacing`, and returns numbers: a
     sequence, a mapping by name, or a DataFrame of one row.
     """
-    if not any(hasattr(estimator, method) for method in ("decision_function", "predict_proba")):
-        raise InputError(
-            f"{type(estimator).__name__} has neither decision_function nor predict_proba, so it "
-            "cannot rank cases. Use a classifier that has one."
-        )
     return CustomRecipe(describe, estimator, name)
 
 
@@ -59,12 +54,13 @@ class CustomRecipe(Recipe[NoSettings]):
 
     def estimator(self, task: Task, seed: int) -> Classifier:
         classifier = clone(self.classifier)
-        unseeded = [
-            key
-            for key, value in classifier.get_params().items()
-            if key.rpartition("__")[2] == "random_state" and value is None
-        ]
-        return Routed(classifier.set_params(**dict.fromkeys(unseeded, seed)))
+        for key, value in classifier.get_params().items():
+            name = key.rpartition("__")[2]
+            if name == "random_state" and value is None:
+                classifier.set_params(**{key: seed})
+            elif name == "decision_function_shape":  # a score for each class, not for each pair
+                classifier.set_params(**{key: "ovr"})
+        return Routed(classifier)
 
     def method(self, task: Task) -> str:
         return (
@@ -80,9 +76,16 @@ class Routed(BaseEstimator):
         self.classifier = classifier
 
     def fit(self, X: Array, y: Ints, groups: Ints) -> Self:
-        with config_context(enable_metadata_routing=True):
-            wanted = get_routing_for_object(self.classifier).consumes("fit", ["groups"])
-            self.classifier.fit(X, y, **dict.fromkeys(wanted, groups))
+        wanted = self._wants_groups()
+        with config_context(enable_metadata_routing=wanted):
+            self.classifier.fit(X, y, **({"groups": groups} if wanted else {}))
+        if not any(
+            hasattr(self.classifier, name) for name in ("decision_function", "predict_proba")
+        ):
+            raise InputError(
+                f"{type(self.classifier).__name__} has neither decision_function nor "
+                "predict_proba, so it cannot rank cases. Use a classifier that has one."
+            )
         return self
 
     @available_if(lambda self: hasattr(self.classifier, "decision_function"))  # type: ignore[untyped-decorator]
@@ -91,3 +94,10 @@ class Routed(BaseEstimator):
 
     def predict_proba(self, X: Array) -> Any:
         return self.classifier.predict_proba(X)
+
+    def _wants_groups(self) -> bool:
+        with config_context(enable_metadata_routing=True):
+            try:
+                return bool(get_routing_for_object(self.classifier).consumes("fit", ["groups"]))
+            except NotImplementedError:  # some ensembles route nothing
+                return False

@@ -1,5 +1,7 @@
 """A methods section, written from the study's actual settings."""
 
+import math
+
 from hepatex import __version__
 from hepatex.core.exhibits import Table
 from hepatex.core.settings import explain_settings
@@ -39,7 +41,14 @@ def validation_text(findings: Findings) -> str:
         "cases of a patient, and all copies of a picture, stayed in one fold. Everything learned "
         "from data, including median imputation of missing values, scaling, selection and tuning, "
         "was refitted in each training fold. Probabilities were calibrated by Platt scaling on "
-        "inner patient folds."
+        "inner patient folds"
+    )
+    # A training fold needs two patients of each class to hold one out.
+    fewest = findings.training.roster.patients_per_class.min()
+    text += (
+        "."
+        if fewest - math.ceil(fewest / options.folds) >= 2
+        else ", where there were enough patients for those."
     )
     if findings.recipes[0].operating_point and findings.positive is not None:
         text += (
@@ -58,7 +67,9 @@ def scoring_text(findings: Findings) -> str:
         "models were paired by patient."
     )
     if test := findings.recipes[0].permutation:
-        text += f" The whole pipeline was rerun for {len(test.aucs)} permutations. {test.null}"
+        text += (
+            f" The whole pipeline was rerun on permuted labels (N = {len(test.aucs)}). {test.null}"
+        )
     if (centres := findings.recipes[0].centres) and centres.left_out:
         text += " Models were also validated by leaving out one centre at a time."
     return f"{text} The analysis used hepatex {__version__}."

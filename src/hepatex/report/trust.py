@@ -100,13 +100,10 @@ def _permutations(findings: Findings) -> Table:
 
 def _centres(findings: Findings) -> Table:
     studied = [(each.name, each.centres) for each in findings.recipes if each.centres]
-    restart = any(centres.ids_restart for _, centres in studied)
     return Table(
         title="Centres",
         caption="Each centre's cases in the ordinary folds, and judged by a model of the other "
-        "centres only. AUC is undefined where a centre has one class."
-        + " Most ids recur across centres, so leaving out a centre took them for different people."
-        * restart,
+        "centres only. AUC is undefined where a centre has one class.",
         columns=[
             "Recipe",
             "Centre",

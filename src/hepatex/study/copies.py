@@ -1,30 +1,36 @@
 """Cases that appear twice, within one cohort or across two."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
+import numpy as np
+
+from hepatex.core.arrays import Floats
 from hepatex.core.cohort import Case
 from hepatex.core.errors import InputError, Problem
 from hepatex.study.columns import SheetColumn
+from hepatex.study.descriptions import digest
 from hepatex.study.intake import Intake
-from hepatex.study.roster import Roster
+from hepatex.study.roster import Roster, id_key, scan_of
 from hepatex.validation.duplicates import Duplicate, find_duplicates
 
-# So many equal fractions in two rows of a table are no coincidence.
-TELLING_FRACTIONS = 5
+# Two rows of a table that agree in so many decimal digits are no coincidence.
+TELLING_DECIMALS = 8
 
 
 def find_copies(intakes: Sequence[Intake], columns: Sequence[SheetColumn] = ()) -> list[Duplicate]:
     """Indices run through the usable cases of each intake in turn."""
     if intakes[0].facts:
         return find_duplicates([each.facts[case.row] for each in intakes for case in each.cases])
-    rows: list[Any] = [vector for each in intakes for vector in each.join(None, columns)]
-    first_seen: dict[bytes, int] = {}
+    cases = [case for each in intakes for case in each.cases]
+    rows = [digest(vector) for each in intakes for vector in each.join(None, columns)]
+    first_seen: dict[Hashable, int] = {}
     copies = []
-    for index, values in enumerate(row.values for row in rows):
+    for index, (case, values) in enumerate(zip(cases, rows, strict=True)):
         first = first_seen.setdefault(values.tobytes(), index)
-        if first != index and (values % 1 > 0).sum() >= TELLING_FRACTIONS:
+        if first != index and _decimals(values) >= TELLING_DECIMALS:
             copies.append(Duplicate(first, index, exact=True, same_region=True))
+        elif case.image and (first := first_seen.setdefault(scan_of(case), index)) != index:
+            copies.append(Duplicate(first, index, exact=True, same_region=False))
     return copies
 
 
@@ -54,12 +60,12 @@ def refuse_overlap(known: Sequence[Case], new: Sequence[Case], copies: Sequence[
     """An outside cohort shares no patient and no picture with the training one."""
     centres: dict[str, set[str | None]] = {}
     for case in known:
-        if case.patient:
-            centres.setdefault(case.patient.casefold(), set()).add(_centre(case))
+        if key := id_key(case):
+            centres.setdefault(key, set()).add(_centre(case))
     shared = {
         case.row: Problem(case.row, case.name, f"patient {case.patient} is in the training cohort")
         for case in new
-        if (theirs := centres.get((case.patient or "").casefold()))
+        if (theirs := centres.get(id_key(case) or ""))
         and (_centre(case) is None or theirs & {None, _centre(case)})
     }
     advice = (
@@ -80,6 +86,11 @@ def refuse_overlap(known: Sequence[Case], new: Sequence[Case], copies: Sequence[
             f"The test cohort overlaps the training cohort, which would inflate its score:{listed}"
             f"\nRemove these rows from one of the sheets.{advice}"
         )
+
+
+def _decimals(values: Floats) -> int:
+    known = values[np.isfinite(values)]
+    return sum(int((known.round(places) != known).sum()) for places in range(4))
 
 
 def _row(case: Case) -> int:

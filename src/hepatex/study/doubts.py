@@ -12,6 +12,7 @@ UNSTABLE = 0.4  # Nogueira's bound for poor agreement
 OPTIMISTIC = 0.1  # a search's accuracy over the held-out one
 MANY_EXCLUDED = 0.05
 SIGNIFICANT = 0.05
+NO_DIAGNOSIS = frozenset(["na", "n/a", "n.a.", "nan", "null", "?", "-", "unknown", "missing"])
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,11 @@ def _no_better(finding: Finding, findings: Findings) -> Iterator[tuple[str, str]
             f"(AUC {findings.clinical.auc.value:.2f}).",
         )
     test = finding.permutation
-    if test and test.p > max(SIGNIFICANT, 1 / (len(test.aucs) + 1)):
-        yield "permutation", f"Falsified labels often score as well as {name} (p = {test.p:.3f})."
+    if test and test.p > SIGNIFICANT:
+        why = "Falsified labels often score as well as"
+        if test.p == 1 / (len(test.aucs) + 1):
+            why = "It takes 19 or more permutations to test"
+        yield "permutation", f"{why} {name} (p = {test.p:.3f})."
 
 
 def _does_not_travel(finding: Finding, findings: Findings) -> Iterator[tuple[str, str]]:
@@ -121,6 +125,19 @@ def _weak_cohort(findings: Findings) -> Iterator[tuple[str, str]]:
             "independent_rows",
             "Rows without a patient id were taken for different people. If any person appears "
             "twice, the score is inflated.",
+        )
+    if roster.ids_restart:
+        yield (
+            "shared_ids",
+            "Most patient ids recur across centres, and were counted as different people. The "
+            "folds keep equal ids together, but if they are one person, leaving out a centre is "
+            "inflated. Make the ids unique.",
+        )
+    if unknown := [name for name in roster.classes if name.casefold() in NO_DIAGNOSIS]:
+        yield (
+            "missing_label",
+            f"The label {unknown[0]} was scored as a class of its own. If it means that the "
+            "diagnosis is missing, remove those rows.",
         )
     excluded = intake.row_count - len(roster.cases)
     if excluded > MANY_EXCLUDED * intake.row_count:

@@ -39,7 +39,6 @@ class Centre:
 class Centres:
     each: Sequence[Centre]
     left_out: Assessment | None  # all of them, each judged by the others
-    ids_restart: bool  # equal ids at two centres were taken for different people
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -14,7 +14,7 @@ from hepatex.core.arrays import Floats
 from hepatex.core.cohort import Case
 from hepatex.core.errors import InputError
 from hepatex.core.exhibits import Picture
-from hepatex.core.image import Region
+from hepatex.core.image import Image, Region
 from hepatex.core.recipe import Classifier, Recipe
 from hepatex.imaging.preview import fullest_plane, grey_limits, paint
 from hepatex.io.atomic import replacing
@@ -22,6 +22,17 @@ from hepatex.io.maps import write_volume
 from hepatex.io.regions import read_regions
 from hepatex.study.survey import by_scan
 from hepatex.study.workshop import Workshop
+
+
+def check_map_folder(folder: Path, cases: Sequence[Case]) -> None:
+    """Maps must neither replace a scan or mask, nor join a folder that is read as one."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--maps {folder} is a file; expected a folder.")
+    place = folder.resolve()
+    for source in {path for case in cases for path in (case.image, case.mask) if path}:
+        named_like_a_map = "_heat." in source.name and source.parent.resolve() == place
+        if named_like_a_map or place.is_relative_to(source.resolve()):
+            raise InputError(f"Maps in {folder} could spoil {source}. Choose another folder.")
 
 
 def write_heat_maps(
@@ -40,7 +51,7 @@ def write_heat_maps(
             recipe,
             fitted,
             rows,
-            {case.row: folder / f"{stems[case.row]}.png" for case in rows},
+            {case.row: folder / f"{stems[case.row]}_heat.png" for case in rows},
             folder / f"{stem}_heat.nii.gz",
         )
         for rows, stem in zip(scans, volume_stems, strict=True)
@@ -48,7 +59,7 @@ def write_heat_maps(
     written = workshop.do("Drawing heat maps", calls)
     volumes = {case.row: name for rows, name in zip(scans, written, strict=True) for case in rows}
     return {
-        "heat_map": [f"{stems[case.row]}.png" for case in cases],
+        "heat_map": [f"{stems[case.row]}_heat.png" for case in cases],
         "heat_volume": [volumes[case.row] for case in cases],
     }
 
@@ -61,22 +72,24 @@ def _write_scan(
     volume_path: Path,
 ) -> str | None:
     """A series with gaps, or a loop, has no one grid, and gets pictures only."""
-    volume, on_grid, one_grid = None, None, True
+    volumes: dict[Image, tuple[Region, Floats]] = {}
     for case, region in zip(cases, read_regions(cases, recipe.needs), strict=True):
         if isinstance(region, InputError):
             raise region
         heat = recipe.heat_map(fitted, region)
         with replacing(picture_paths[case.row]) as draft:
             paint(_overlay(region, heat)).save(draft, format="PNG", compress_level=1)
-        on_grid = on_grid or region
-        one_grid &= region.image is on_grid.image and region.image.pixels.ndim == 3
-        if one_grid:
-            volume = np.zeros(region.image.pixels.shape, np.float32) if volume is None else volume
-            planes = volume[... if region.plane is None else region.plane]
+        if region.image.pixels.ndim == 3:
+            if region.image not in volumes:
+                volumes[region.image] = region, np.zeros(region.image.pixels.shape, np.float32)
+            planes = volumes[region.image][1][... if region.plane is None else region.plane]
             np.maximum(planes, heat, out=planes)
-    if volume is None or on_grid is None or not one_grid:
+    # A row for the whole scan covers those for its slices.
+    grids = [each for each in volumes.values() if each[0].plane is None] or list(volumes.values())
+    if len(grids) != 1:
         return None
-    write_volume(volume, on_grid, volume_path)
+    region, volume = grids[0]
+    write_volume(volume, region, volume_path)
     return volume_path.name
 
 

@@ -14,7 +14,7 @@ from hepatex.core.errors import BadRows, InputError, Problem
 from hepatex.core.facts import Facts
 from hepatex.study.cache import fingerprint
 from hepatex.study.columns import SheetColumn
-from hepatex.study.descriptions import Held
+from hepatex.study.descriptions import Held, digest
 from hepatex.study.survey import Survey, Surveyed, image_of
 from hepatex.study.workshop import Workshop
 
@@ -56,10 +56,11 @@ class Intake:
 
     @property
     def remarks(self) -> list[Problem]:
+        explained = {problem.row for problem in self.unscored}
         return [
             Problem(case.row, case.name, remark)
             for case in self.cohort.cases
-            if case.row in self.facts
+            if case.row in self.facts and case.row not in explained
             for remark in self.facts[case.row].remarks
         ]
 
@@ -101,6 +102,12 @@ class Intake:
                 rows = (case.row for case in self.cohort.cases)
                 self._numbers[column] = dict(zip(rows, values, strict=True))
                 self.problems += problems
+
+    def set_aside_blank_rows(self, columns: Sequence[SheetColumn]) -> None:
+        """For a recipe that has nothing else: imputing every value would only be a guess."""
+        for case, vector in zip(self.cases, self.join(None, columns), strict=True):
+            if np.isnan(digest(vector)).all():
+                self.unscored.append(Problem(case.row, case.name, "every feature is blank"))
 
     def join(self, described: Described | None, columns: Sequence[SheetColumn]) -> list[Held]:
         """Each usable case's description, followed by its values in columns already read."""

@@ -49,7 +49,7 @@ class Preparation:
     def prepare(self, test: Cohort | None, workshop: Workshop) -> tuple[Material, Material | None]:
         self._check(self.intake, workshop)
         self.intake.problems += self.intake.odd_scans(any_dimensions=self._any_dimensions)
-        self.intake.settle()
+        _settle(self.intake)
         roster = self._roster()
         outside = None if test is None else self._check_test(test, roster, workshop)
 
@@ -106,8 +106,13 @@ class Preparation:
         return find_copies(intakes, max(self.columns.values(), key=len))
 
     def _check(self, intake: Intake, workshop: Workshop) -> None:
-        for columns in self.columns.values():
+        for recipe in self.recipes:
+            columns = self.columns[recipe.name]
             intake.read_columns(columns)
+            if not recipe.reads_scans:
+                intake.set_aside_blank_rows(
+                    columns[: len(columns) - len(self.covariates)] or columns
+                )
         for needs in dict.fromkeys(recipe.needs for recipe in self.recipes if recipe.reads_scans):
             intake.check(needs, workshop)
 
@@ -132,9 +137,7 @@ class Preparation:
             if key not in shared:
                 shared[key] = intake.describe(recipe, workshop)
             described[recipe.name] = shared[key]
-        intake.settle()
-        if not intake.cases:
-            raise InputError(f"No row has anything to score; for instance, {intake.unscored[0]}")
+        _settle(intake)
         return described
 
     def _material(
@@ -146,6 +149,12 @@ class Preparation:
             {name: intake.join(described.get(name), each) for name, each in self.columns.items()},
             {name: each.seconds for name, each in described.items()},
         )
+
+
+def _settle(intake: Intake) -> None:
+    intake.settle()
+    if not intake.cases:
+        raise InputError(f"No row has anything to score; for instance, {intake.unscored[0]}")
 
 
 def _reject_unknown_labels(intake: Intake, classes: Sequence[str]) -> None:

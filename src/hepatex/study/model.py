@@ -59,12 +59,14 @@ class Model:
             )
         require = ["image"] if self.recipe.reads_scans else []
         intake = Intake(read_cohort(cohort, require=require), skip_bad=skip_bad)
+        if maps is not None:
+            from hepatex.study.heat_maps import check_map_folder, write_heat_maps
+
+            check_map_folder(Path(maps), intake.cohort.cases)
         with open_workshop(jobs=jobs, scheduler=scheduler, cache=cache, progress=progress) as shop:
             descriptions = self._admit(intake, shop)
             columns = self._answers(intake, descriptions) if descriptions else {}
             if maps is not None:
-                from hepatex.study.heat_maps import write_heat_maps
-
                 fitted = self.estimator.estimator_
                 columns |= write_heat_maps(self.recipe, fitted, intake.cases, Path(maps), shop)
         frame = case_frame(intake, columns, labelled=False)
@@ -77,7 +79,9 @@ class Model:
         """Describe an intake's cases, refusing those that are unlike the training data."""
         intake.read_columns(self.sheet_columns)
         described = None
-        if self.scan_kind is not None:
+        if self.scan_kind is None:
+            intake.set_aside_blank_rows(self.sheet_columns)
+        else:
             described = intake.describe(self.recipe, workshop)
             self.scan_kind.reject_unlike(intake, any_dimensions=self.recipe.locates)
         intake.settle()
@@ -134,13 +138,20 @@ class Model:
             kinds = list(map(region_kind, intake.cases))
             far["kind of region"] = ~np.isin(kinds, self.scan_kind.regions)
         reasons = [[name for name in far if far[name][row]] for row in range(len(descriptions))]
+        blanks = [0] * len(descriptions)
+        if self.sheet_columns:
+            blanks = [np.isnan(digest(row)).sum() for row in intake.join(None, self.sheet_columns)]
         return {
             "unusual": pd.array([bool(names) for names in reasons], dtype="boolean"),
-            "note": [
-                f"far outside the training data in {' and '.join(names)}" if names else None
-                for names in reasons
-            ],
+            "note": list(map(_note, reasons, blanks)),
         }
+
+
+def _note(far_in: Sequence[str], blanks: int) -> str | None:
+    notes = [f"far outside the training data in {' and '.join(far_in)}"] if far_in else []
+    if blanks:
+        notes.append(f"blank values filled with training medians: {blanks}")
+    return "; ".join(notes) or None
 
 
 def watched_values(intake: Intake, descriptions: Sequence[Held]) -> dict[str, Floats]:

@@ -1,5 +1,7 @@
 """Who is in a study: its cases, their classes, and which of them belong together."""
 
+import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -13,13 +15,17 @@ from hepatex.core.errors import InputError
 from hepatex.validation.duplicates import Duplicate
 from hepatex.validation.splits import groups_per_class
 
+NO_CENTRE = "(not given)"
+
 
 @dataclass(frozen=True, eq=False)
 class Roster:
     cases: Sequence[Case]
     classes: tuple[str, ...]
     labels: Ints
-    patients: Ints  # one id at two centres is two patients
+    centres: Sequence[str]
+    ids_restart: bool  # each centre numbers its own patients, so equal ids are different people
+    patients: Ints
     groups: Ints  # never split: all rows with one id, and with them the copies of their pictures
     duplicates: Sequence[Duplicate]
 
@@ -33,12 +39,16 @@ class Roster:
         names = [case.label or "" for case in cases]
         classes = tuple(sorted(set(names)) if classes is None else classes)
         folded = [name.casefold() for name in classes]
+        people, centres = list(map(_person, cases)), _centres(cases)
+        restart = _ids_restart(people, centres)
         return cls(
             cases=cases,
             classes=classes,
             labels=np.array([folded.index(name.casefold()) for name in names], dtype=int),
-            patients=codes((case.centre, _person(case)) for case in cases),
-            groups=link(codes(map(_person, cases)), duplicates),
+            centres=centres,
+            ids_restart=restart,
+            patients=codes(zip(centres, people, strict=True) if restart else people),
+            groups=link(codes(id_key(case) or _person(case) for case in cases), duplicates),
             duplicates=duplicates,
         )
 
@@ -55,8 +65,9 @@ class Roster:
         return np.bincount(self.labels, minlength=len(self.classes))
 
     @property
-    def centres(self) -> list[str]:
-        return [case.centre or "(not given)" for case in self.cases]
+    def people(self) -> Ints:
+        """Like `groups`, but trusting that ids restart at each centre."""
+        return link(self.patients, self.duplicates) if self.ids_restart else self.groups
 
     def require_enough(self, folds: int) -> None:
         counts = groups_per_class(self.labels, self.groups, len(self.classes))
@@ -96,6 +107,26 @@ def scan_of(case: Case) -> Hashable:
     return (case.image, case.series) if case.image else case.name
 
 
+def id_key(case: Case) -> str | None:
+    """Equal for ids that may be one, since spreadsheets turn 007 into 7 or 7.0."""
+    return case.patient and re.sub(r"^0*([0-9]+?)(\.0)?$", r"\1", case.patient.casefold())
+
+
 def _person(case: Case) -> Hashable:
     """Without an id a row stands alone, but the rows of one scan are still one person."""
-    return case.patient.casefold() if case.patient else ("scan", scan_of(case))
+    return case.patient or (scan_of(case),)
+
+
+def _centres(cases: Sequence[Case]) -> list[str]:
+    """A blank takes the centre of the patient's other rows."""
+    stated = {_person(case): case.centre for case in cases if case.centre}
+    return [case.centre or stated.get(_person(case), NO_CENTRE) for case in cases]
+
+
+def _ids_restart(people: Sequence[Hashable], centres: Sequence[str]) -> bool:
+    """Whether most ids of some centre recur at another, as when each counts from 1."""
+    pairs = set(zip(people, centres, strict=True))
+    centres_of = Counter(person for person, _ in pairs)
+    everyone = Counter(centre for _, centre in pairs)
+    recurring = Counter(centre for person, centre in pairs if centres_of[person] > 1)
+    return any(count > max(everyone[centre] / 2, 2) for centre, count in recurring.items())

@@ -8,7 +8,7 @@ import numpy as np
 from hepatex.study.assessment import Assessment
 from hepatex.study.findings import Centre, Centres, PermutationTest
 from hepatex.study.options import Options
-from hepatex.study.roster import Roster, codes, link, scan_of
+from hepatex.study.roster import Roster, codes, scan_of
 from hepatex.study.trial import Trial
 from hepatex.study.workshop import Workshop
 from hepatex.study.yardsticks import ImageSplit
@@ -50,7 +50,7 @@ def permutation_test(
     ]
     aucs = workshop.do(f"{trial.recipe.name}: permutations", calls)
     return PermutationTest(
-        describe_null(roster.labels, roster.groups), aucs, p_value(observed, aucs)
+        describe_null(roster.labels, roster.people), aucs, p_value(observed, aucs)
     )
 
 
@@ -60,8 +60,7 @@ def compare_centres(
     names, centres = np.unique(roster.centres, return_inverse=True)
     if len(names) < 2:
         return None
-    ids_restart = _ids_restart(roster)
-    groups = link(roster.patients, roster.duplicates) if ids_restart else roster.groups
+    groups = roster.people
     splits = centre_splits(roster.labels, groups, centres, seed)
     assess = partial(Assessment.of, roster=roster, by_vote=by_vote)
     left_out, alone = None, {}
@@ -78,25 +77,14 @@ def compare_centres(
         rows = np.flatnonzero(centres == number)
         patients = len(np.unique(roster.patients[rows]))
         each.append(Centre(name, patients, assess(name, mixed[rows], rows=rows), alone.get(number)))
-    return Centres(each, left_out, ids_restart)
-
-
-def _ids_restart(roster: Roster) -> bool:
-    """Whether most ids of some centre recur at another, as when each counts from 1."""
-    ids = codes(case.patient or case.name for case in roster.cases)
-    centres = codes(roster.centres)
-    return any(
-        np.isin(np.unique(ids[centres == centre]), ids[centres != centre]).mean() > 0.5
-        for centre in np.unique(centres)
-        if len(np.unique(ids[centres == centre])) > 3
-    )
+    return Centres(each, left_out)
 
 
 def _permuted(trial: Trial, roster: Roster, options: Options, number: int) -> Trial:
     scans = codes(map(scan_of, roster.cases))
     places = np.array([case.slice or case.instance or 0 for case in roster.cases])
     seed = derived_seed(options.seed, 0, 0, 0, number)
-    return trial.plain(labels=permute_labels(roster.labels, roster.groups, scans, places, seed))
+    return trial.plain(labels=permute_labels(roster.labels, roster.people, scans, places, seed))
 
 
 def _null_auc(trial: Trial, options: Options) -> float:
