@@ -75,6 +75,7 @@ def test_run_writes_its_four_outputs_and_keeps_them(run, command, cohort, tmp_pa
         (lambda frame: frame, ["--set", "populaton=3"], "Did you mean 'population'"),
         (lambda frame: frame, ["--recipe", "textur"], "Did you mean 'texture'"),
         (lambda frame: frame, ["--positive", "cirrosis"], "Did you mean 'cirrhosis'"),
+        (lambda frame: frame, ["--set", "classifier=fuzzy"], "choices: knn, fuzzy-knn, pnn, svm"),
         (lambda frame: frame, ["--folds", "1"], ">= 2"),
         (lambda frame: frame, ["--severity", "normal"], "each of cirrhosis, normal once"),
         (lambda frame: frame, ["--covariates", "age"], "Unknown column 'age'"),

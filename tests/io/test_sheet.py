@@ -147,7 +147,7 @@ def test_spellings_and_names_do_not_depend_on_row_order(tmp_path):
     (cases,) = seen
     assert len(names := {case.name for case in cases}) == 10
     assert {"a/1", "b/1", "2_2_left", "p3_3", "6", "6#2"} < names
-    assert {case.label for case in cases} == {"HCC", "cyst", "1.0"}
+    assert {case.label for case in cases} == {"HCC", "cyst", "1"}
     assert len({case.patient for case in cases}) == 6
 
 

@@ -52,3 +52,11 @@ def test_the_envelope_flags_far_cases_and_few_ordinary_ones(features):
     assert envelope.is_far(fresh + 12).all()
     fresh[:, 0] = 1000
     assert envelope.is_far(fresh).all()
+
+
+def test_scores_far_beyond_those_calibrated_keep_their_order_but_claim_no_certainty():
+    values, labels, _ = draw(np.random.default_rng(0), 30)
+    model = Calibrated(Routed(RidgeClassifier())).fit(values, labels, np.arange(30))
+    chances = model.judge(np.array([[10.0, 0], [100, 0], [1e4, 0]]))[0][:, 1]
+    assert (np.diff(chances) > 0).all()
+    assert chances[-1] < 0.999

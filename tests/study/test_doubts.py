@@ -42,7 +42,7 @@ def test_a_clean_cohort_raises_no_doubt(clean, tmp_path):
     assert study.doubts == []
 
 
-def test_a_stable_search_raises_no_doubt():
+def test_a_clean_table_raises_no_doubt():
     study = quick_run(table_cohort(signal=5), "table")
     assert study.doubts == []
 
@@ -137,3 +137,15 @@ def test_a_label_that_means_missing_is_named():
     cohort = table_cohort()
     cohort.loc[:11, "label"] = "n/a"
     assert "missing_label" in doubts(quick_run(cohort, "table"))
+
+
+def test_a_model_that_cannot_tell_cases_apart_is_named(tmp_path):
+    assert "flat" in doubts(quick_run(picture_cohort(tmp_path, cases=1)))
+
+
+def test_a_search_that_finds_the_same_feature_in_every_fold_raises_no_doubt(clean):
+    clean["marker"] = 9.0 * (clean.label == "normal") + np.random.default_rng(0).random(len(clean))
+    for image in clean.image:
+        save_picture(image, np.full((24, 28), 120))
+    study = quick_run(clean, covariates="marker", settings={"generations": 40})
+    assert not {"optimism", "unstable_selection"} & doubts(study)

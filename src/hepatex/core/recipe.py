@@ -37,6 +37,11 @@ class Task:
     covariates: int = 0  # how many of the columns are clinical
     thorough: bool = False  # baselines were asked for, so costly extras are welcome
 
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The columns that are not clinical."""
+        return self.columns[: len(self.columns) - self.covariates]
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

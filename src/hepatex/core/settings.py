@@ -2,11 +2,11 @@
 
 import json
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -33,7 +33,7 @@ def share_settings(kinds: Mapping[str, type[Any]], values: Mapping[str, Any]) ->
     for key in values:
         owner, dot, own_key = key.rpartition(".")
         if dot and owner not in kinds:
-            raise unknown("owner of a setting", owner, kinds)
+            raise InputError(f"{key} is a setting of {owner}, not of {' or '.join(kinds)}.")
         if own_key not in (offered := keys[owner] if dot else shared):
             raise unknown("setting", own_key, offered)
     return {
@@ -98,7 +98,7 @@ def _convert(key: str, value: Any, hint: Any) -> Any:
             complaints.append(str(error))
     # A reading of the right type that breaks a bound says more than one of the wrong type.
     complaint = next((text for text in complaints if ", got `" not in text), complaints[0])
-    purpose = f" ({_purpose(hint).rstrip('.')})" if _purpose(hint) else ""
+    purpose = f" ({_purpose(hint)})" if _purpose(hint) else ""
     raise InputError(f"Setting {key}{purpose} cannot be {value!r}. {complaint.replace('`', '')}.")
 
 
@@ -125,6 +125,17 @@ def _as_text(value: Any) -> str:
 
 
 def _purpose(hint: Any) -> str:
-    if isinstance(hint, msgspec.Meta):
-        return hint.description or ""
-    return next(filter(None, map(_purpose, reversed(get_args(hint)))), "")
+    """The annotation's description, and its choices if it has any."""
+    parts = list(_parts(hint))
+    described = (part.description for part in parts if isinstance(part, msgspec.Meta))
+    text = next(filter(None, described), "").rstrip(".")
+    choices = [
+        str(each) for part in parts if get_origin(part) is Literal for each in get_args(part)
+    ]
+    return f"{text}; choices: {', '.join(choices)}" if len(choices) > 1 else text
+
+
+def _parts(hint: Any) -> Iterator[Any]:
+    yield hint
+    for part in get_args(hint):
+        yield from _parts(part)

@@ -46,6 +46,8 @@ def patient_codes(groups: Any, count: int) -> Ints:
     groups = np.asarray(groups)
     if groups.shape != (count,):
         raise ValueError(f"groups has shape {groups.shape}; expected one patient a row, ({count},)")
+    if (groups != groups).any() or (groups.dtype == object and None in groups):
+        raise InputError("groups has a missing patient id; expected one for every row.")
     codes: Ints = np.unique(groups, return_inverse=True)[1]
     return codes
 

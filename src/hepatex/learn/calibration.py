@@ -46,9 +46,10 @@ class Calibrated(Estimator, stored_as="calibrated"):
         scores = self._out_of_fold_scores(X, y, groups)
         known = np.isfinite(scores).all(axis=1)
         self.slope_, self.offsets_ = 1.0, np.zeros(y.max() + 1)
-        self.threshold_ = None
+        self.reach_, self.threshold_ = np.inf, None
         if len(np.unique(y[known])) == len(self.offsets_):
             self.slope_, self.offsets_ = _platt(scores[known], y[known], groups[known])
+            self.reach_ = float(np.abs(self.slope_ * _centred(scores[known])).max())
             if self.positive is not None:
                 found = self._scale(scores[known & (y == self.positive)])[:, self.positive]
                 self.threshold_ = float(np.quantile(found, 1 - self.sensitivity, method="lower"))
@@ -66,7 +67,12 @@ class Calibrated(Estimator, stored_as="calibrated"):
         return probabilities, probabilities.argmax(axis=1)
 
     def _scale(self, scores: Floats) -> Floats:
-        probabilities: Floats = softmax(self.slope_ * scores + self.offsets_, axis=1)
+        evidence = self.slope_ * _centred(scores)
+        # The line was fitted only so far. Beyond, scores keep their order but add little.
+        within = evidence.clip(-self.reach_, self.reach_)
+        beyond = evidence - within
+        logits = within + beyond / (1 + np.abs(beyond)) + self.offsets_
+        probabilities: Floats = softmax(logits, axis=1)
         return probabilities
 
     def _out_of_fold_scores(self, X: Any, y: Ints, groups: Ints) -> Floats:
@@ -99,6 +105,10 @@ def _as_class_scores(classifier: Classifier, output: Any) -> Floats:
     return np.column_stack([-scores, scores]) / 2 if scores.ndim == 1 else scores
 
 
+def _centred(scores: Floats) -> Floats:
+    return np.asarray(scores - scores.mean(axis=1, keepdims=True))
+
+
 def _medians(X: Floats) -> Floats:
     """Of each column's finite values; 0 for a column that has none."""
     known = np.isfinite(X)
@@ -114,7 +124,7 @@ def _platt(scores: Floats, y: Ints, groups: Ints) -> tuple[float, Floats]:
     patients = np.array([len(np.unique(groups[y == label])) for label in range(classes)])
     doubt = (1 / (patients + 2))[y, None]
     targets = np.where(np.eye(classes, dtype=bool)[y], 1 - doubt, doubt / (classes - 1))
-    centred = scores - scores.mean(axis=1, keepdims=True)
+    centred = _centred(scores)
     spread = float(centred.std(axis=0).mean()) or 1.0
     standard = centred / spread
 

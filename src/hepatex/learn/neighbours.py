@@ -71,9 +71,10 @@ class FuzzyKNN(KNN, stored_as="fuzzy_knn"):
     Neighbours at distance 0 share the whole vote.
     """
 
-    def __init__(self, k: int = 9, m: float = 3.2) -> None:
+    def __init__(self, k: int = 9, m: float = 3.2, random_state: Any = None) -> None:
         self.k = k
         self.m = m
+        self.random_state = random_state  # unused: nothing here is random
 
     def _check_settings(self) -> None:
         super()._check_settings()

@@ -1,6 +1,7 @@
 """The probabilistic neural network: a Parzen density for each class."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -15,8 +16,9 @@ class PNN(DistanceClassifier, stored_as="pnn"):
     Classes have equal priors, whatever their sizes.
     """
 
-    def __init__(self, sigma: float = 0.05) -> None:
+    def __init__(self, sigma: float = 0.05, random_state: Any = None) -> None:
         self.sigma = sigma
+        self.random_state = random_state  # unused: nothing here is random
 
     def _check_settings(self) -> None:
         check_scalar(self.sigma, "sigma", Real, min_val=0, include_boundaries="neither")

@@ -75,7 +75,7 @@ class RadiomicsRecipe(Recipe[RadiomicsSettings]):
         planar = ", with shape measured on the 2-D outline" * ("morph_area_2D" in task.columns)
         return (
             f"{_processing(self.settings)} Each region was described by "
-            f"{len(task.columns) - task.covariates} features following the Image Biomarker "
+            f"{len(task.features)} features following the Image Biomarker "
             f"Standardisation Initiative{planar}. In each training fold, a feature was dropped if "
             "it was constant or unknown, or if its Spearman correlation with an earlier one "
             f"exceeded {self.settings.max_correlation:g}. "

@@ -10,7 +10,7 @@ from hepatex.recipes.logistic_exhibits import weight_bars
 def feature_groups(task: Task) -> dict[str, list[int]]:
     """The columns that describe shape, intensity and texture."""
     groups: dict[str, list[int]] = {}
-    for index, column in enumerate(task.columns[: len(task.columns) - task.covariates]):
+    for index, column in enumerate(task.features):
         groups.setdefault(_group(column), []).append(index)
     return groups
 

@@ -55,7 +55,7 @@ class TableRecipe(Recipe[TableSettings]):
 
     def method(self, task: Task) -> str:
         return (
-            f"Each case was described by {len(task.columns) - task.covariates} columns of the "
+            f"Each case was described by {len(task.features)} columns of the "
             "sheet. In each training fold, far outliers were pulled in, the columns were "
             "standardised, and an L2-penalised logistic regression was fitted, its penalty chosen "
             "by log loss on inner patient folds."

@@ -8,7 +8,7 @@ from hepatex.core.recipe import Task
 
 
 def column_table(task: Task, objections: Mapping[str, str | None]) -> Table:
-    features = len(task.columns) - task.covariates
+    features = len(task.features)
     groups = defaultdict(list, {"Used": list(task.columns[:features])})
     if task.covariates:
         groups["Used as clinical variables"] = list(task.columns[features:])

@@ -25,8 +25,7 @@ class TextureRecipe(Recipe[GreySettings]):
         return texture_vector(region, self.settings)
 
     def estimator(self, task: Task, seed: int) -> FamilyProcess:
-        measured = task.columns[: len(task.columns) - task.covariates]
-        families = [FAMILIES.index(column.partition("_")[0]) for column in measured]
+        families = [FAMILIES.index(column.partition("_")[0]) for column in task.features]
         return FamilyProcess(families + [CLINICAL] * task.covariates, random_state=seed)
 
     def method(self, task: Task) -> str:
@@ -37,7 +36,7 @@ class TextureRecipe(Recipe[GreySettings]):
         clinical = " The clinical variables formed one more family." if task.covariates else ""
         return (
             f"Grey values were mapped to 0-255 from {mapping}. Each region was described by "
-            f"{len(task.columns) - task.covariates} features in eight families: brightness, "
+            f"{len(task.features)} features in eight families: brightness, "
             "Haralick measures, IBSI texture matrices, wavelet energies, Gabor energies, "
             "difference-of-Gaussian spots and, where there was a mask, its outline and "
             f"surroundings.{clinical} In each training fold, far outliers were pulled in and the "

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from hepatex.study.assessment import Assessment
 from hepatex.study.copies import describe_copies
 from hepatex.study.findings import Finding, Findings
@@ -10,6 +12,7 @@ from hepatex.study.findings import Finding, Findings
 FEW_PATIENTS = 20  # in the smallest class
 UNSTABLE = 0.4  # Nogueira's bound for poor agreement
 OPTIMISTIC = 0.1  # a search's accuracy over the held-out one
+FLAT = 0.1  # the range of a class's probability over all cases
 MANY_EXCLUDED = 0.05
 SIGNIFICANT = 0.05
 NO_DIAGNOSIS = frozenset(["na", "n/a", "n.a.", "nan", "null", "?", "-", "unknown", "missing"])
@@ -40,6 +43,13 @@ def _no_better(finding: Finding, findings: Findings) -> Iterator[tuple[str, str]
     name, own = finding.name, finding.assessment
     if not own.auc.low > 0.5:
         yield "chance", f"{name} is not shown to beat chance: its AUC is {own.auc}."
+
+    if (np.ptp(own.cases.probabilities, axis=(0, 1)) < FLAT).all():
+        yield (
+            "flat",
+            f"{name} gives every case nearly the same probabilities, so its calls say little. It "
+            "may have too few cases to learn from, or need other settings.",
+        )
 
     def keeps_up(rival: Assessment) -> bool:
         matters = rival.auc.low > 0.5 or (own.auc.low > 0.5 and rival.auc.value >= own.auc.value)

@@ -35,9 +35,8 @@ def assess_shortcuts(roster: Roster, intake: Intake, splits: Sequence[Split]) ->
     """How well each thing that is not texture predicts the label alone."""
     candidates = intake.shortcut_values()
     if intake.facts:
-        candidates["scanner"] = _indicators(
-            [intake.facts[case.row].scanner for case in roster.cases]
-        )
+        facts = [intake.facts[case.row] for case in roster.cases]
+        candidates["scanner"] = _indicators([f"{each.modality} {each.scanner}" for each in facts])
         candidates["kind of region"] = _indicators(list(map(region_kind, roster.cases)))
     candidates["centre"] = _indicators(roster.centres)
     return [

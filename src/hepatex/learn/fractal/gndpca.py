@@ -31,9 +31,10 @@ class GNDPCA(TransformerMixin, Estimator, stored_as="gndpca"):
     centred training tensors' squared norm that the cores hold, at the start and after each sweep.
     """
 
-    def __init__(self, ranks: Any, sweeps: int = 2) -> None:
+    def __init__(self, ranks: Any, sweeps: int = 2, random_state: Any = None) -> None:
         self.ranks = ranks
         self.sweeps = sweeps
+        self.random_state = random_state  # unused: nothing here is random
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         check_scalar(self.sweeps, "sweeps", Integral, min_val=0)
