@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import RidgeClassifier
 
 from hepatex import FuzzyKNN
@@ -59,4 +59,4 @@ def test_scores_far_beyond_those_calibrated_keep_their_order_but_claim_no_certai
     model = Calibrated(Routed(RidgeClassifier())).fit(values, labels, np.arange(30))
     chances = model.judge(np.array([[10.0, 0], [100, 0], [1e4, 0]]))[0][:, 1]
     assert (np.diff(chances) > 0).all()
-    assert chances[-1] < 0.999
+    assert logit(chances[-1]) < logit(chances[0]) + 2

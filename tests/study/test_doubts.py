@@ -147,5 +147,5 @@ def test_a_search_that_finds_the_same_feature_in_every_fold_raises_no_doubt(clea
     clean["marker"] = 9.0 * (clean.label == "normal") + np.random.default_rng(0).random(len(clean))
     for image in clean.image:
         save_picture(image, np.full((24, 28), 120))
-    study = quick_run(clean, covariates="marker", settings={"generations": 40})
+    study = quick_run(clean, "pso-hff", covariates="marker")
     assert not {"optimism", "unstable_selection"} & doubts(study)

@@ -129,9 +129,8 @@ def _purpose(hint: Any) -> str:
     parts = list(_parts(hint))
     described = (part.description for part in parts if isinstance(part, msgspec.Meta))
     text = next(filter(None, described), "").rstrip(".")
-    choices = [
-        str(each) for part in parts if get_origin(part) is Literal for each in get_args(part)
-    ]
+    literals = (part for part in parts if get_origin(part) is Literal)
+    choices = [str(choice) for literal in literals for choice in get_args(literal)]
     return f"{text}; choices: {', '.join(choices)}" if len(choices) > 1 else text
 
 

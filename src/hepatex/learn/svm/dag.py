@@ -1,7 +1,7 @@
 """Pairwise SVMs joined in a directed acyclic graph (Platt, Cristianini and Shawe-Taylor, 2000)."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class DAGSVM(DagRule, SVM, stored_as="dag_svm"):
     """A graph of RBF SVMs that share one C and gamma. Features are used as given, unscaled."""
 
     def __init__(
-        self, C: float = 1.0, gamma: float | Literal["scale"] = "scale", random_state: Any = None
+        self, C: float = 1.0, gamma: float | str = "scale", random_state: Any = None
     ) -> None:
         super().__init__(C, gamma)
         self.random_state = random_state  # unused: nothing here is random
