@@ -29,6 +29,7 @@ def preview(
         plane = fullest_plane(mask, heat)
         pixels, mask, heat = pixels[plane], mask[plane], None if heat is None else heat[plane]
     is_frame = mask.all() and max(mask.shape) > LARGEST_PATCH and region.image.units != "HU"
+    is_dark = region.is_outlined and region.image.units != "HU"
     window = _window(mask, -0.25 if is_frame else margin)
     shown = pixels[window].astype(np.float32)
     if not margin:
@@ -38,7 +39,8 @@ def preview(
         pixels=shown,
         limits=grey_limits(region),
         heat=None if heat is None else heat[window],
-        outline=mask[window] if margin and not is_frame else None,
+        # A dark region on black has no visible edge of its own.
+        outline=mask[window] if (margin or is_dark) and not is_frame else None,
     )
 
 

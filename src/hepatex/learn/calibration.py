@@ -118,11 +118,21 @@ def _medians(X: Floats) -> Floats:
     return np.asarray(medians)
 
 
+def _evidence(y: Ints, groups: Ints) -> Floats:
+    """How many independent examples each class has: one for each patient.
+
+    Where a patient's cases differ in label, each is news of its own, though not independent.
+    """
+    counts = np.zeros((groups.max() + 1, y.max() + 1))
+    np.add.at(counts, (groups, y), 1)
+    mixed = np.count_nonzero(counts, axis=1, keepdims=True) > 1
+    return np.asarray(np.where(mixed, np.sqrt(counts), counts > 0).sum(axis=0))
+
+
 def _platt(scores: Floats, y: Ints, groups: Ints) -> tuple[float, Floats]:
-    """One slope and an offset a class. Platt's softened targets count patients, not cases."""
+    """One slope and an offset a class. The targets are softened, as Platt's are."""
     classes = scores.shape[1]
-    patients = np.array([len(np.unique(groups[y == label])) for label in range(classes)])
-    doubt = (1 / (patients + 2))[y, None]
+    doubt = (1 / (_evidence(y, groups) + 2))[y, None]
     targets = np.where(np.eye(classes, dtype=bool)[y], 1 - doubt, doubt / (classes - 1))
     centred = _centred(scores)
     spread = float(centred.std(axis=0).mean()) or 1.0

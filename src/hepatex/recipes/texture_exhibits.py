@@ -8,7 +8,6 @@ from hepatex.features.texture.extract import FAMILIES
 from hepatex.imaging.preview import preview
 
 FEATURES_SHOWN = 10
-MARGIN = 0.15  # of a mask's size, to show some of its surroundings
 
 
 def texture_exhibits(evidence: Evidence) -> list[Exhibit]:
@@ -44,8 +43,7 @@ def _clearest_features(evidence: Evidence) -> Table:
 def _examples(evidence: Evidence) -> Gallery:
     regions = map(evidence.region, evidence.examples())
     pictures = [
-        preview(region, name, margin=MARGIN if region.is_outlined else 0)
-        for name, region in zip(evidence.task.classes, regions, strict=True)
+        preview(region, name) for name, region in zip(evidence.task.classes, regions, strict=True)
     ]
     return Gallery(
         title="A clear case of each class",
