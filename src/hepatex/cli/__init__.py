@@ -3,10 +3,12 @@
 import sys
 
 from hepatex.cli.commands import app
+from hepatex.core.collector import collect_seldom
 from hepatex.core.errors import InputError, WorkersLost
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app(prog_name="hepatex")
     except InputError as error:

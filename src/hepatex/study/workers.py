@@ -14,6 +14,7 @@ from typing import Any, Protocol, TypeAlias
 
 import loky
 
+from hepatex.core.collector import collect_seldom
 from hepatex.core.errors import WorkersLost
 
 Call: TypeAlias = Callable[[], Any]
@@ -111,6 +112,7 @@ def _claim(waiting: deque[tuple[int, Call]]) -> tuple[int, Call] | None:
 
 
 def _import_all(modules: list[str]) -> None:
+    collect_seldom()
     for module in modules:
         import_module(module)
 
