@@ -27,7 +27,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(
             f"{path} cannot be written: {error.strerror or error}. "
-            "Close it if it is open elsewhere, or choose another place."
+            "Free some space, close it if it is open elsewhere, or choose another place."
         ) from error
     finally:
         with suppress(OSError):
