@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from PIL import Image
 from small_cohorts import (
     SMALL_SEARCH_OPTIONS,
     grain,
+    in_new_process,
     picture_cohort,
     save_picture,
     table_cohort,
@@ -192,3 +194,9 @@ def test_check_reads_a_table_as_its_recipe_would(command, tmp_path):
 def test_labels_saved_as_floats_are_whole_numbers(run, cohort, tmp_path):
     assert run(cohort.assign(label=1.0 * (cohort.label == "cirrhosis")), "--positive=1")[0] == 0
     assert json.loads((tmp_path / "out" / "results.json").read_text())["classes"] == ["0", "1"]
+
+
+def test_a_label_that_the_console_cannot_show_is_escaped(cohort, tmp_path):
+    sheet = write_sheet(cohort.replace({"normal": "正常"}), tmp_path / "cohort.csv")
+    checked = in_new_process("check", sheet, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (checked.returncode, r"\u6b63" in checked.stdout) == (0, True)

@@ -1,5 +1,6 @@
 """The command line. It only parses and prints, and imports the rest when a command runs."""
 
+import io
 import sys
 
 from hepatex.cli.commands import app
@@ -9,6 +10,8 @@ from hepatex.core.errors import InputError, WorkersLost
 
 def main() -> None:
     collect_seldom()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the console's code
     try:
         app(prog_name="hepatex")
     except InputError as error:
