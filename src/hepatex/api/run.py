@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from hepatex.core.cohort import Cohort
 from hepatex.core.errors import InputError
 from hepatex.core.recipe import Recipe
 from hepatex.core.settings import build_settings, share_settings
@@ -84,8 +83,10 @@ def run(
     )
     options = replace(options, positive=None if positive is None else cell_text(positive))
     require = ["image"] * any(each.reads_scans for each in recipes) + ["label"]
-    training = _read_study_sheet(cohort, require, options)
-    outside = None if test is None else _read_study_sheet(test, require, options)
+    if not options.independent_rows:
+        require.append("patient")
+    training = read_cohort(cohort, require)
+    outside = None if test is None else read_cohort(test, require)
     preparation = Preparation(training, recipes, options, skip_bad=skip_bad)
 
     folder = None if out is None else Path(out)
@@ -132,17 +133,3 @@ def _build_recipes(
     if not names or len(set(names)) < len(names):
         raise InputError(f"Expected one or more recipes with different names, but found {names}.")
     return recipes
-
-
-def _read_study_sheet(source: Any, require: list[str], options: Options) -> Cohort:
-    if options.independent_rows:
-        return read_cohort(source, require=require)
-    try:
-        return read_cohort(source, require=[*require, "patient"])
-    except InputError as error:
-        if "patient" in read_cohort(source, require=require).columns:
-            raise
-        raise InputError(
-            f"{error} A patient's rows must stay together, or the score is inflated. If every "
-            "row really is a different person, say so with --independent-rows."
-        ) from None

@@ -9,7 +9,6 @@ from hepatex.core.arrays import Array
 class Facts:
     dimensions: int  # of the region
     units: str
-    bit_depth: int | None
     modality: str | None
     scanner: str | None
     picture_hash: str  # equal for equal pixels, whatever the file format; empty when flat

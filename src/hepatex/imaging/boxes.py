@@ -1,5 +1,6 @@
 """Boxes around masks."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -16,3 +17,11 @@ def bounding_box(mask: Mask) -> Box:
     if mask.ndim == 1:
         return (first,)
     return (first, *bounding_box(np.asarray(mask[first].any(axis=0))))
+
+
+def widened(box: Box, margins: Sequence[int]) -> Box:
+    """The box with a margin on both sides of each axis. It may reach past an array's end."""
+    return tuple(
+        slice(max(side.start - margin, 0), side.stop + margin)
+        for side, margin in zip(box, margins, strict=True)
+    )

@@ -31,7 +31,6 @@ def note_facts(region: Region) -> Facts:
     return Facts(
         dimensions=pixels.ndim,
         units=image.units,
-        bit_depth=image.bit_depth,
         modality=image.modality,
         scanner=image.scanner,
         picture_hash=_hash(pixels),

@@ -7,7 +7,7 @@ from scipy import ndimage
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.core.exhibits import Picture
 from hepatex.core.image import Region
-from hepatex.imaging.boxes import bounding_box
+from hepatex.imaging.boxes import bounding_box, widened
 
 LIVER_WINDOW = (-60.0, 240.0)
 # A larger picture that is its own region is a whole frame, with lettering towards its edges.
@@ -79,11 +79,7 @@ def paint(picture: Picture, side: int | None = None) -> Image.Image:
 
 def _window(mask: Mask, margin: float) -> tuple[slice, ...]:
     bounds = bounding_box(mask if mask.any() else ~mask)
-    extras = [round(margin * (bound.stop - bound.start)) for bound in bounds]
-    return tuple(
-        slice(max(bound.start - extra, 0), bound.stop + extra)
-        for bound, extra in zip(bounds, extras, strict=True)
-    )
+    return widened(bounds, [round(margin * (side.stop - side.start)) for side in bounds])
 
 
 def _zoom(values: Array, zoom: float) -> Floats:

@@ -78,9 +78,13 @@ def _check_table(table: Table, own: Mapping[str, int], require: Sequence[str]) -
     if missing:
         named = [name[:40] for name in table.header if name]
         found = ", ".join(map(repr, named[:20])) + (", ..." if len(named) > 20 else "")
+        why_patients = (
+            " A patient's rows must stay together, or the score is inflated. If every row really "
+            "is a different person, say so with --independent-rows."
+        )
         raise InputError(
             f"The sheet has no column {' or '.join(map(repr, missing))}; its header is: {found}. "
-            "Add or rename a column."
+            f"Add or rename a column.{why_patients if 'patient' in missing else ''}"
         )
     if not table.rows:
         raise InputError("The sheet has a header but no rows. Add one row for each case.")

@@ -1,5 +1,6 @@
 """Turning any classifier's scores into probabilities, inside the training fold."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -79,11 +80,26 @@ class Calibrated(Estimator, stored_as="calibrated"):
         ready = getattr(self.estimator_, "out_of_fold_scores_", None)
         if ready is not None:
             return _as_class_scores(self.estimator_, ready)
-        scores = np.full((len(y), y.max() + 1), np.nan)
-        for train, held_out in inner_splits(y, groups, INNER_FOLDS, self.random_state):
+
+        def score(train: Ints, held_out: Ints) -> Floats:
             inner = clone(self.estimator).fit(take(X, train), y[train], groups=groups[train])
-            scores[held_out] = class_scores(inner, take(X, held_out))
-        return scores
+            return class_scores(inner, take(X, held_out))
+
+        return scores_by_inner_folds(score, y, groups, (y.max() + 1,), self.random_state)
+
+
+def scores_by_inner_folds(
+    score: Callable[[Ints, Ints], Floats | float],
+    y: Ints,
+    groups: Ints,
+    row_shape: tuple[int, ...],
+    random_state: Any,
+) -> Floats:
+    """What `score(training rows, held-out rows)` gives each row; NaN if it was never held out."""
+    scores = np.full((len(y), *row_shape), np.nan)
+    for train, held_out in inner_splits(y, groups, INNER_FOLDS, random_state):
+        scores[held_out] = score(train, held_out)
+    return scores
 
 
 def has_own_decision(classifier: Classifier) -> bool:

@@ -4,12 +4,12 @@ import numpy as np
 
 from hepatex.core.arrays import Ints
 from hepatex.core.exhibits import Exhibit, Gallery, Picture, Table
+from hepatex.core.galleries import one_a_patient
 from hepatex.core.recipe import Evidence, Notes, Sample, Task
 from hepatex.features.block_texture import textured_blocks
 from hepatex.imaging.liver_square import liver_square
 from hepatex.learn.bags.block_choice import OnBlocks, blocks_of_side
 from hepatex.learn.bags.iomil import PairModel
-from hepatex.recipes.galleries import one_a_patient
 from hepatex.recipes.iomil_settings import IomilSettings
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from hepatex.core.arrays import Floats, Mask
 from hepatex.core.exhibits import Exhibit, Gallery, Picture
+from hepatex.core.galleries import one_a_patient
 from hepatex.core.image import Region
 from hepatex.core.recipe import Classifier, Evidence
 from hepatex.imaging.preview import preview
-from hepatex.recipes.galleries import one_a_patient
 
 HeatMap = Callable[[Classifier, Region], Floats]
 

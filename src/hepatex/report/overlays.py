@@ -8,13 +8,12 @@ from pathlib import Path
 
 from hepatex.core.cohort import Case
 from hepatex.core.description import Needs
-from hepatex.core.errors import InputError, Problem
+from hepatex.core.errors import Problem
 from hepatex.imaging.preview import paint, preview
 from hepatex.io.atomic import replacing
-from hepatex.io.regions import read_regions
 from hepatex.report.pages import fill, picture_address
 from hepatex.study.intake import Intake
-from hepatex.study.survey import batches
+from hepatex.study.survey import batches, read_again
 from hepatex.study.workshop import Workshop
 
 TILE_SIDE = 216
@@ -58,9 +57,7 @@ def write_overlays(
 
 def _tiles(cases: Sequence[Case], needs: Needs) -> list[Tile]:
     tiles = []
-    for case, region in zip(cases, read_regions(cases, needs), strict=True):
-        if isinstance(region, InputError):
-            raise region
+    for case, region in zip(cases, read_again(cases, needs), strict=True):
         picture = paint(preview(region, case.name, margin=MARGIN), TILE_SIDE)
         tiles.append(Tile(case, picture_address(picture), region.position_text))
     return tiles

@@ -1,14 +1,13 @@
 """Each recipe's own section: its exhibits, baselines and worst mistakes."""
 
-import numpy as np
-
 from hepatex.core.exhibits import Exhibit, Gallery, Table
+from hepatex.core.galleries import PICTURES_A_ROW, one_a_patient
 from hepatex.imaging.preview import preview
 from hepatex.study.findings import Finding, Findings
 from hepatex.study.roster import Roster
 from hepatex.study.survey import read_region
 
-MISTAKES, MISTAKES_A_ROW = 8, 4
+ROWS = 2  # of mistakes
 
 
 def recipe_exhibits(finding: Finding, findings: Findings) -> list[Exhibit]:
@@ -57,10 +56,8 @@ def _baselines(finding: Finding) -> Table:
 def _worst_mistakes(finding: Finding, roster: Roster) -> list[int]:
     """The cases most surely called something else, one for each patient."""
     probabilities = finding.assessment.cases.probabilities.mean(axis=0)
-    wrong = np.flatnonzero(probabilities.argmax(axis=1) != roster.labels)
-    surest_first = wrong[np.argsort(-probabilities[wrong].max(axis=1), kind="stable")]
-    firsts = np.unique(roster.patients[surest_first], return_index=True)[1]
-    return list(map(int, surest_first[np.sort(firsts)][:MISTAKES]))
+    wrong = probabilities.argmax(axis=1) != roster.labels
+    return list(map(int, one_a_patient(roster.patients, wrong, probabilities.max(axis=1), ROWS)))
 
 
 def _show_mistakes(finding: Finding, roster: Roster, mistakes: list[int]) -> Exhibit:
@@ -76,7 +73,7 @@ def _show_mistakes(finding: Finding, roster: Roster, mistakes: list[int]) -> Exh
         preview(read_region(case, recipe.needs), f"{case.name}: {case.label}, called {call}")
         for case, call in zip(cases, calls, strict=True)
     ]
-    starts = range(0, len(pictures), MISTAKES_A_ROW)
+    starts = range(0, len(pictures), PICTURES_A_ROW)
     return Gallery(
-        title=title, caption=caption, rows=[pictures[at : at + MISTAKES_A_ROW] for at in starts]
+        title=title, caption=caption, rows=[pictures[at : at + PICTURES_A_ROW] for at in starts]
     )

@@ -8,6 +8,7 @@ from hepatex.core.arrays import Floats
 from hepatex.core.cohort import Cohort
 from hepatex.core.errors import InputError, Problem
 from hepatex.io.sheet_extras import find_column, read_numbers
+from hepatex.io.sheet_numbers import is_missing
 
 MOST_CATEGORIES = 12
 
@@ -61,9 +62,5 @@ def covariate(cohort: Cohort, name: str) -> SheetColumn:
 def _cells(cohort: Cohort, name: str) -> list[str | None]:
     """Each cell without case or padding, or None where it stands for a missing value."""
     name = find_column(cohort, name)
-    numbers, not_numbers = read_numbers(cohort, name)
-    texts = {problem.row for problem in not_numbers}
-    return [
-        case.extra[name].strip().casefold() if case.row in texts or np.isfinite(number) else None
-        for case, number in zip(cohort.cases, numbers, strict=True)
-    ]
+    cells = (case.extra[name].strip() for case in cohort.cases)
+    return [None if is_missing(cell) else cell.casefold() for cell in cells]

@@ -8,7 +8,6 @@ from hepatex.core.arrays import Floats
 from hepatex.core.cohort import Case
 from hepatex.core.errors import InputError, Problem
 from hepatex.study.columns import SheetColumn
-from hepatex.study.descriptions import digest
 from hepatex.study.intake import Intake
 from hepatex.study.roster import Roster, id_key, scan_of
 from hepatex.validation.duplicates import Duplicate, find_duplicates
@@ -22,7 +21,7 @@ def find_copies(intakes: Sequence[Intake], columns: Sequence[SheetColumn] = ()) 
     if intakes[0].facts:
         return find_duplicates([each.facts[case.row] for each in intakes for case in each.cases])
     cases = [case for each in intakes for case in each.cases]
-    rows = [digest(vector) for each in intakes for vector in each.join(None, columns)]
+    rows = [values for each in intakes for values in each.numbers(columns)]
     first_seen: dict[Hashable, int] = {}
     copies = []
     for index, (case, values) in enumerate(zip(cases, rows, strict=True)):

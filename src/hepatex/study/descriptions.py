@@ -73,8 +73,12 @@ def stack(descriptions: Sequence[Any]) -> Any:
     return Tensors([tensor.path for tensor in descriptions])
 
 
-def digest(description: Held) -> Floats:
-    """A fixed number of values for any description. Saved models hold their ranges."""
+def digests(descriptions: Sequence[Held]) -> Floats:
+    """A row of equal length for each description. Saved models hold their ranges."""
+    return np.array([_digest(each) for each in descriptions], dtype=float)
+
+
+def _digest(description: Held) -> Floats:
     if isinstance(description, Vector):
         return description.values
     if isinstance(description, Bag):

@@ -15,9 +15,10 @@ from hepatex.learn.envelope import Envelope
 from hepatex.study import stress, yardsticks
 from hepatex.study.assessment import Assessment
 from hepatex.study.cache import fingerprint
+from hepatex.study.descriptions import digests
 from hepatex.study.findings import Finding, Findings, OperatingPoint
 from hepatex.study.material import Material, Preparation
-from hepatex.study.model import FEATURES, Model, watched_values
+from hepatex.study.model import Model, watched_values
 from hepatex.study.survey import read_region
 from hepatex.study.trial import Fold, Trial, imputed
 from hepatex.study.workshop import Workshop
@@ -158,9 +159,8 @@ class Evaluation:
             return None
         if self.options.baselines:
             return stress.split_by_image(trial, honest, splits, self.workshop)
-        descriptions = self.training.descriptions[trial.recipe.name]
-        digests = watched_values(self.training.intake, descriptions)[FEATURES]
-        return yardsticks.stand_in_image_split(digests, self.roster, self.splits, splits)
+        values = digests(self.training.descriptions[trial.recipe.name])
+        return yardsticks.stand_in_image_split(values, self.roster, self.splits, splits)
 
     def _clinical(self, trial: Trial) -> Assessment | None:
         if not trial.task.covariates:

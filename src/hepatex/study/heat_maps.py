@@ -19,8 +19,7 @@ from hepatex.core.recipe import Classifier, Recipe
 from hepatex.imaging.preview import fullest_plane, grey_limits, paint
 from hepatex.io.atomic import replacing
 from hepatex.io.maps import write_volume
-from hepatex.io.regions import read_regions
-from hepatex.study.survey import by_scan
+from hepatex.study.survey import by_scan, read_again
 from hepatex.study.workshop import Workshop
 
 
@@ -73,9 +72,7 @@ def _write_scan(
 ) -> str | None:
     """A series with gaps, or a loop, has no one grid, and gets pictures only."""
     volumes: dict[Image, tuple[Region, Floats]] = {}
-    for case, region in zip(cases, read_regions(cases, recipe.needs), strict=True):
-        if isinstance(region, InputError):
-            raise region
+    for case, region in zip(cases, read_again(cases, recipe.needs), strict=True):
         heat = recipe.heat_map(fitted, region)
         with replacing(picture_paths[case.row]) as draft:
             paint(_overlay(region, heat)).save(draft, format="PNG", compress_level=1)

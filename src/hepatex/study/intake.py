@@ -14,7 +14,7 @@ from hepatex.core.errors import BadRows, InputError, Problem
 from hepatex.core.facts import Facts
 from hepatex.study.cache import fingerprint
 from hepatex.study.columns import SheetColumn
-from hepatex.study.descriptions import Held, digest
+from hepatex.study.descriptions import Held
 from hepatex.study.survey import Survey, Surveyed, image_of
 from hepatex.study.workshop import Workshop
 
@@ -103,10 +103,15 @@ class Intake:
                 self._numbers[column] = dict(zip(rows, values, strict=True))
                 self.problems += problems
 
+    def numbers(self, columns: Sequence[SheetColumn]) -> list[Floats]:
+        """Each usable case's values in columns already read."""
+        read = [self._numbers[column] for column in columns]
+        return [np.concatenate([[], *(cells[case.row] for cells in read)]) for case in self.cases]
+
     def set_aside_blank_rows(self, columns: Sequence[SheetColumn]) -> None:
         """For a recipe that has nothing else: imputing every value would only be a guess."""
-        for case, vector in zip(self.cases, self.join(None, columns), strict=True):
-            if np.isnan(digest(vector)).all():
+        for case, values in zip(self.cases, self.numbers(columns), strict=True):
+            if np.isnan(values).all():
                 self.unscored.append(Problem(case.row, case.name, "every feature is blank"))
 
     def join(self, described: Described | None, columns: Sequence[SheetColumn]) -> list[Held]:
@@ -119,10 +124,9 @@ class Intake:
         if not columns or not cases:
             return own
         names = own[0].names + tuple(name for column in columns for name in column.features)
-        numbers = [self._numbers[column] for column in columns]
         return [
-            Vector(names, np.concatenate([vector.values, *(cells[case.row] for cells in numbers)]))
-            for case, vector in zip(cases, own, strict=True)
+            Vector(names, np.concatenate([vector.values, values]))
+            for vector, values in zip(own, self.numbers(columns), strict=True)
         ]
 
     def odd_scans(self, *, any_dimensions: bool) -> list[Problem]:

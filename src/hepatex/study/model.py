@@ -16,7 +16,7 @@ from hepatex.io.sheet import read_cohort
 from hepatex.learn.calibration import Calibrated
 from hepatex.learn.envelope import Envelope
 from hepatex.study.columns import SheetColumn
-from hepatex.study.descriptions import Held, digest, stack
+from hepatex.study.descriptions import Held, digests, stack
 from hepatex.study.frames import case_frame
 from hepatex.study.intake import Intake
 from hepatex.study.scan_kind import ScanKind, region_kind
@@ -138,9 +138,7 @@ class Model:
             kinds = list(map(region_kind, intake.cases))
             far["kind of region"] = ~np.isin(kinds, self.scan_kind.regions)
         reasons = [[name for name in far if far[name][row]] for row in range(len(descriptions))]
-        blanks = [0] * len(descriptions)
-        if self.sheet_columns:
-            blanks = [np.isnan(digest(row)).sum() for row in intake.join(None, self.sheet_columns)]
+        blanks = [np.isnan(values).sum() for values in intake.numbers(self.sheet_columns)]
         return {
             "unusual": pd.array([bool(names) for names in reasons], dtype="boolean"),
             "note": list(map(_note, reasons, blanks)),
@@ -157,6 +155,6 @@ def _note(far_in: Sequence[str], blanks: int) -> str | None:
 def watched_values(intake: Intake, descriptions: Sequence[Held]) -> dict[str, Floats]:
     """What a model compares with the range of its training data, by name."""
     shortcuts = intake.shortcut_values()
-    return {FEATURES: np.array([digest(each) for each in descriptions], dtype=float)} | {
+    return {FEATURES: digests(descriptions)} | {
         name: shortcuts[name] for name in WATCHED_FACTS if name in shortcuts
     }

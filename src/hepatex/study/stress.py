@@ -44,14 +44,15 @@ def split_by_image(
 def permutation_test(
     trial: Trial, observed: float, roster: Roster, options: Options, workshop: Workshop
 ) -> PermutationTest:
-    calls = [
-        partial(_null_auc, _permuted(trial, roster, options, number), options)
-        for number in range(options.permutations)
-    ]
+    people, scans = roster.people, codes(map(scan_of, roster.cases))
+    places = np.array([case.slice or case.instance or 0 for case in roster.cases])
+    calls = []
+    for number in range(options.permutations):
+        seed = derived_seed(options.seed, 0, 0, 0, number)
+        labels = permute_labels(roster.labels, people, scans, places, seed)
+        calls.append(partial(_null_auc, trial.plain(labels=labels), options))
     aucs = workshop.do(f"{trial.recipe.name}: permutations", calls)
-    return PermutationTest(
-        describe_null(roster.labels, roster.people), aucs, p_value(observed, aucs)
-    )
+    return PermutationTest(describe_null(roster.labels, people), aucs, p_value(observed, aucs))
 
 
 def compare_centres(
@@ -78,13 +79,6 @@ def compare_centres(
         patients = len(np.unique(roster.patients[rows]))
         each.append(Centre(name, patients, assess(name, mixed[rows], rows=rows), alone.get(number)))
     return Centres(each, left_out)
-
-
-def _permuted(trial: Trial, roster: Roster, options: Options, number: int) -> Trial:
-    scans = codes(map(scan_of, roster.cases))
-    places = np.array([case.slice or case.instance or 0 for case in roster.cases])
-    seed = derived_seed(options.seed, 0, 0, 0, number)
-    return trial.plain(labels=permute_labels(roster.labels, roster.people, scans, places, seed))
 
 
 def _null_auc(trial: Trial, options: Options) -> float:

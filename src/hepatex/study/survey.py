@@ -110,10 +110,16 @@ def by_scan(cases: Sequence[Case]) -> list[list[Case]]:
     return [list(rows) for _, rows in groupby(ordered, scan)]
 
 
+def read_again(cases: Sequence[Case], needs: Needs) -> Iterator[Region]:
+    """The regions of cases that were read before, so that a failure now stops the command."""
+    for region in read_regions(cases, needs):
+        if isinstance(region, InputError):
+            raise region
+        yield region
+
+
 def read_region(case: Case, needs: Needs) -> Region:
-    (region,) = read_regions([case], needs)
-    if isinstance(region, InputError):
-        raise region
+    (region,) = read_again([case], needs)
     return region
 
 

@@ -6,7 +6,7 @@ from scipy import ndimage
 from hepatex.core.arrays import Array, Floats, Mask
 from hepatex.features.texture.interior import fill_outside
 from hepatex.features.texture.scales import soft_log
-from hepatex.imaging.boxes import bounding_box
+from hepatex.imaging.boxes import bounding_box, widened
 
 BAND_SHARE, NARROWEST_BAND = 0.2, 3.0  # of the region's equivalent radius; in pixels
 RING_BANDS = 2.5  # how many bands wide the surroundings are
@@ -27,7 +27,7 @@ def surroundings(frame: Floats, mask: Mask) -> Floats:
     """The values of `SURROUNDINGS_NAMES`; NaN for a zone that the frame does not hold."""
     band = max(BAND_SHARE * np.sqrt(mask.sum() / np.pi), NARROWEST_BAND)
     reach = int(RING_BANDS * band) + 2
-    box = tuple(slice(max(side.start - reach, 0), side.stop + reach) for side in bounding_box(mask))
+    box = widened(bounding_box(mask), [reach] * mask.ndim)
     pixels, mask = frame[box].astype(np.float32), mask[box]
     known = np.isfinite(pixels)
     if not (known & ~mask).any():

@@ -9,8 +9,7 @@ from sklearn.utils.validation import has_fit_parameter
 from hepatex.core.arrays import Array, Floats, Ints
 from hepatex.core.recipe import Classifier
 from hepatex.learn.base import Estimator, patient_codes
-from hepatex.learn.calibration import INNER_FOLDS, class_scores
-from hepatex.learn.folds import inner_splits
+from hepatex.learn.calibration import class_scores, scores_by_inner_folds
 from hepatex.learn.fractal.gndpca import GNDPCA
 from hepatex.learn.fractal.kernel_pca import KernelPCA
 from hepatex.learn.fractal.tensors import Part
@@ -74,11 +73,12 @@ class FractalModel(ClassifierMixin, Estimator, stored_as="fractal_model"):
         """
         cores, y, patients = self._training
         features = self._weighted(cores)
-        scores = np.full((len(y), len(self.classes_)), np.nan)
-        for training, held_out in inner_splits(y, patients, INNER_FOLDS, self.random_state):
+
+        def score(training: Ints, held_out: Ints) -> Floats:
             inner = self._fit_classifier(features[training], y[training], patients[training])
-            scores[held_out] = class_scores(inner, features[held_out])
-        return scores
+            return class_scores(inner, features[held_out])
+
+        return scores_by_inner_folds(score, y, patients, (len(self.classes_),), self.random_state)
 
     def _channels(self, X: Any) -> Any:
         return X if self.weights[1] else Part(X, GREY)

@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from hepatex.core.arrays import Floats, Ints
 from hepatex.learn.base import Estimator, patient_codes
-from hepatex.learn.calibration import INNER_FOLDS
+from hepatex.learn.calibration import INNER_FOLDS, scores_by_inner_folds
 from hepatex.learn.folds import inner_splits
 from hepatex.learn.fusion.hierarchy import HierarchicalFusion
 from hepatex.learn.neighbours import KNN, DistanceClassifier, FuzzyKNN
@@ -130,13 +130,16 @@ class FusionClassifier(ClassifierMixin, Estimator, stored_as="fusion_classifier"
         short = clone(self.fusion).set_params(
             selector=self.fusion_.final_selector_.shortened(budget)
         )
-        scores = np.full((len(y), *self.class_scores(X[:1]).shape[1:]), np.nan)
         patients = patient_codes(groups, len(y))
-        for train, held_out in inner_splits(y, patients, INNER_FOLDS, self.random_state):
-            if np.ptp(patients[train]) > 0:  # a search needs two patients
-                _, subset = self._select_and_fit(short, X[train], y[train], patients[train])
-                scores[held_out] = subset.class_scores(X[held_out])
-        return scores
+
+        def score(train: Ints, held_out: Ints) -> Any:
+            if np.ptp(patients[train]) == 0:  # a search needs two patients
+                return np.nan
+            _, subset = self._select_and_fit(short, X[train], y[train], patients[train])
+            return subset.class_scores(X[held_out])
+
+        row_shape = self.class_scores(X[:1]).shape[1:]
+        return scores_by_inner_folds(score, y, patients, row_shape, self.random_state)
 
     def _select_and_fit(
         self, fusion: HierarchicalFusion, X: Floats, y: Ints, groups: Any
