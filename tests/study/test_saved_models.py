@@ -37,3 +37,9 @@ def test_maps_replace_no_scan_and_a_whole_scan_row_gives_the_volume(tmp_path):
     )
     with pytest.raises(hepatex.InputError, match="could spoil"):
         model.predict(case.assign(image=tmp_path / predictions.heat_volume[0]), maps=tmp_path)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_only_recipes_that_describe_by_a_vector_take_covariates(recipe):
+    model = hepatex.load_model(SAVED / f"{recipe}.hepatex")
+    assert model.recipe.tabular == bool(model.features)

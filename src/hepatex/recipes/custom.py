@@ -64,7 +64,7 @@ class CustomRecipe(Recipe[NoSettings]):
 
     def method(self, task: Task) -> str:
         return (
-            f"Each case was described by {len(task.columns)} features from the authors' own "
+            f"Each case was described by {len(task.features)} features from the authors' own "
             f"function and classified by {' '.join(repr(self.classifier).split())}."
         )
 

@@ -78,6 +78,7 @@ class FractalRecipe(Recipe[FractalSettings]):
     summary = "Whole CT livers: fractal maps, tensor PCA and ant-tuned SVMs (Jiang et al. 2013)."
     needs = Needs(dimensions=(3,), mask=True, liver=True)
     Settings = FractalSettings
+    tabular = False
 
     def describe(self, region: Region) -> Tensor:
         shape = self.settings.grid[::-1]
